@@ -1,0 +1,98 @@
+# make            libpdiag.so, a back end for each MPI found (or for MPICC=), and the pdiag command
+# make deps       install what building and testing need (Debian), or list it
+# make demo       diagnose a small hybrid program
+# make test       unit tests and whole runs; make lint, make sanitize, make fuzz check more
+# make bench      cost and accuracy, as ratios from one run; PEERS="ipm=libipm.so ..." adds peers
+# make install    under PREFIX and DESTDIR; also make uninstall, make dist
+
+VERSION := $(shell sed -n 's/^\#define PDIAG_VERSION "\(.*\)"/\1/p' lib/base/base.h)
+BUILD ?= build
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+PYTHON ?= python3
+ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+
+# omp-tools.h ships inside clang's own headers, so that folder is searched last.
+OMPT_INCLUDE ?= $(patsubst %/omp-tools.h,%,$(lastword $(sort $(wildcard \
+    /usr/lib/llvm-*/lib/clang/*/include/omp-tools.h /usr/lib*/clang/*/include/omp-tools.h))))
+INCLUDES = -D_GNU_SOURCE -I. -I$(BUILD)/generated $(addprefix -idirafter ,$(OMPT_INCLUDE))
+COMPILE = $(CC) -std=gnu11 -fPIC -fvisibility=hidden -Wall -Wextra $(WERROR) $(INCLUDES) $(CPPFLAGS) \
+    $(CFLAGS) -MMD -MP -c -o $@ $<
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@
+SHARED = -shared -Wl,-soname,$(@F) -Wl,-z,nodelete
+
+objects = $(patsubst %,$(BUILD)/objects/%.o,$(basename $(wildcard $(1))))
+COMMON := $(call objects,lib/base/*.c lib/options.c lib/profile/*.c lib/expr/*.c lib/replay/*.c)
+FRONT := $(call objects,lib/front/*.c lib/base/library.c lib/base/text.c lib/arch/$(ARCH).S)
+CORE := $(COMMON) $(call objects,lib/record/*.c lib/job/*.c ompt/*.c)
+DIAG := $(COMMON) $(call objects,diag/*.c diag/facts/*.c diag/rules/*.c diag/render/*.c)
+COMMAND := $(call objects,diag/command/*.c)
+PARTS := $(BUILD)/lib/pdiag
+
+.PHONY: all back-ends clean deps install uninstall dist
+all: $(BUILD)/lib/libpdiag.so $(PARTS)/libpdiag-core.so $(PARTS)/libpdiag-diag.so \
+    $(BUILD)/bin/pdiag $(BUILD)/include/pdiag.h $(BUILD)/include/pdiag.f90 back-ends
+
+$(BUILD)/objects/%.o: %.c | $(BUILD)/generated/mpi_names.h
+	@mkdir -p $(@D)
+	$(COMPILE)
+
+$(BUILD)/objects/%.o: %.S | $(BUILD)/generated/mpi_names.h
+	@mkdir -p $(@D)
+	$(COMPILE)
+
+$(BUILD)/objects/diag/embedded.o: $(wildcard diag/knowledge/* diag/page/*)
+
+$(BUILD)/generated/mpi_names.h: pmpi/calls.table scripts/generate_wrappers.py
+	@mkdir -p $(@D)
+	$(PYTHON) scripts/generate_wrappers.py names $< > $@
+
+$(BUILD)/lib/libpdiag.so: $(FRONT)
+	@mkdir -p $(@D)
+	$(LINK) $(SHARED) $^ -ldl -pthread
+
+$(PARTS)/libpdiag-core.so: $(CORE)
+	@mkdir -p $(@D)
+	$(LINK) $(SHARED) -Wl,-Bsymbolic $^ -ldl -lm -pthread
+
+$(PARTS)/libpdiag-diag.so: $(DIAG)
+	@mkdir -p $(@D)
+	$(LINK) $(SHARED) -Wl,-Bsymbolic $^ -ljansson -ldl -lm
+
+$(BUILD)/bin/pdiag: $(COMMAND) $(DIAG)
+	@mkdir -p $(@D)
+	$(LINK) $^ -ljansson -ldl -lm
+
+$(BUILD)/include/%: lib/%
+	install -D -m 644 $< $@
+
+# A back end needs only its MPI's header. Each line is: the ABI, a colon, and a compiler wrapper.
+FOUND_MPIS := $(shell scripts/find_mpis.sh $(MPICC))
+ABIS := $(foreach found,$(FOUND_MPIS),$(firstword $(subst :, ,$(found))))
+
+define BACK_END
+$(1)_MPICC := $(2)
+$(1)_FLAGS := $$(patsubst -I%,-isystem%,$$(filter -I%,$$(shell $(2) -show))) -I$(BUILD)/generated/$(1)
+
+$(BUILD)/generated/$(1)/mpi_wrappers.h: pmpi/calls.table scripts/generate_wrappers.py
+	@mkdir -p $$(@D)
+	echo '#include <mpi.h>' | $$(CC) $$($(1)_FLAGS) -E - | $$(PYTHON) scripts/generate_wrappers.py wrappers $$< > $$@
+
+$(BUILD)/objects/$(1)/%.o: pmpi/%.c $(BUILD)/generated/$(1)/mpi_wrappers.h
+	@mkdir -p $$(@D)
+	$$(COMPILE) $$($(1)_FLAGS) -fno-omit-frame-pointer
+
+$(PARTS)/libpdiag-$(1).so: $(patsubst pmpi/%.c,$(BUILD)/objects/$(1)/%.o,$(wildcard pmpi/*.c)) \
+    $(call objects,lib/base/files.c lib/base/text.c) $(PARTS)/libpdiag-core.so
+	$$(LINK) $$(SHARED) $$^ -Wl,-rpath,'$$$$ORIGIN' -pthread
+endef
+$(foreach found,$(FOUND_MPIS),$(eval $(call BACK_END,$(firstword $(subst :, ,$(found))),$(lastword $(subst :, ,$(found))))))
+
+back-ends: $(ABIS:%=$(PARTS)/libpdiag-%.so)
+	$(if $(ABIS),,@echo "No Open MPI or MPICH was found, so this build measures OpenMP alone. Try MPICC=.")
+
+clean:
+	rm -rf $(BUILD)
+
+.DELETE_ON_ERROR:
+-include $(wildcard $(BUILD)/objects/*/*.d $(BUILD)/objects/*/*/*.d)

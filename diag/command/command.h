@@ -1,0 +1,27 @@
+/* The pdiag command. Exit status: 0 done, 1 a --fail-if condition held, 2 an error. */
+#pragma once
+#include "diag/compare.h"
+
+#include <getopt.h>
+
+enum { EXIT_CONDITION = 1, EXIT_ERROR = 2 };
+
+struct command {
+    const char *name, *summary, *help;
+    int (*run)(int count, char **arguments);
+    void (*more_help)(FILE *out);
+};
+
+extern const struct command run_command, report_command, explain_command, whatif_command, compare_command, doctor_command, facts_command;
+
+/* Prints one line and exits. */
+_Noreturn void die(const char *format, ...) PRINTF(1, 2);
+/* getopt_long(), which also handles --help and bad options. */
+int next_option(int count, char **arguments, const char *letters, const struct option *options);
+/* Loads a profile and builds its report, or dies. All but `path` may be NULL. */
+void load_run(struct run *run, const char *path, const char *rules, const char *baseline, const char *pattern);
+/* What is printed between these two goes to a file, atomically, or to standard output for "-". */
+FILE *output_open(void);
+void output_close(FILE *memory, const char *path);
+void print_json(const json_t *json);
+int check_condition(const char *text, const struct run *first, const struct run *last);

@@ -1,0 +1,53 @@
+#include "diag/command/command.h"
+
+#include "lib/base/library.h"
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static void preload(void) {
+    char relative[PATH_MAX], library[PATH_MAX], *both;
+    library_sibling("../lib/libpdiag.so", relative, sizeof relative);
+    if (!realpath(relative, library))
+        die("cannot find %s", relative);
+    /* LD_PRELOAD splits at spaces, but the search path does not. */
+    const char *others = getenv("LD_PRELOAD"), *search = getenv("LD_LIBRARY_PATH");
+    if (strchr(library, ' ')) {
+        *strrchr(library, '/') = '\0';
+        setenv("LD_LIBRARY_PATH", search ? say("%s:%s", library, search) : library, 1);
+        memcpy(library, "libpdiag.so", sizeof "libpdiag.so");
+    }
+    if (asprintf(&both, "%s%s%s", others ? others : "", others && *others ? ":" : "", library) < 0)
+        die("out of memory");
+    if (!others || !strstr(others, "libpdiag.so"))
+        setenv("LD_PRELOAD", both, 1);
+    free(both);
+}
+
+static int run(int count, char **arguments) {
+    static const struct option options[] = {{"serial", no_argument, NULL, 's'}, {"output", required_argument, NULL, 'o'}, {0}};
+    for (int letter; (letter = next_option(count, arguments, "+:o:", options)) != -1;) {
+        if (letter == 'o')
+            setenv("PDIAG_OUTPUT", optarg, 1);
+        else
+            setenv("PDIAG_SERIAL", say("%d", getpid()), 1);
+    }
+    if (optind == count)
+        die("give a command to run, as in: pdiag run -- mpirun -n 4 ./app");
+    preload();
+    execvp(arguments[optind], arguments + optind);
+    int error = errno;
+    pdiag_warn("cannot run %s: %s", arguments[optind], strerror(error));
+    return error == ENOENT ? 127 : 126;
+}
+
+const struct command run_command = {"run", "run a command under pdiag",
+    "Usage: pdiag run [--serial] [-o FILE] -- COMMAND...\n\n"
+    "Runs the command with libpdiag.so preloaded. The exit status is the command's.\n\n"
+    "Options:\n"
+    "  -o, --output FILE  where the profile goes; 'none' writes no file\n"
+    "  --serial           profile a program with neither MPI nor OpenMP, as a baseline\n\n"
+    "Examples:\n"
+    "  pdiag run -- mpirun -n 4 ./app\n"
+    "  pdiag run --serial -o base.json -- ./app_serial\n", run, NULL};

@@ -1,0 +1,86 @@
+/* ILP/TLP overlap: the same work taking longer than in a baseline run. */
+#include "diag/facts/facts.h"
+
+double useful_cpu_s(const struct rank_row *totals) {
+    return fmax(SECONDS(totals->useful_ns - totals->off_cpu_ns - totals->blocked_ns), 0);
+}
+
+double counter_total(const struct profile *profile, const char *event) {
+    double value = 0, counted_s = 0, useful_s = SECONDS(READ_ROW(profile, totals, 0)->useful_ns);
+    EACH_ROW (profile, counters, counter)
+        if (counter->event == text_id(event)) {
+            value += (double)counter->value;
+            counted_s += SECONDS(counter->counted_ns);
+        }
+    /* Counts from a small part of the work would say nothing of the whole. */
+    return counted_s > useful_s / 4 ? value * useful_s / counted_s : 0;
+}
+
+void profile_set_baseline(struct profile *profile, const struct profile *baseline) {
+    pdiag_buffer_free(&profile->tables[TABLE_baseline].rows);
+    pdiag_buffer_free(&profile->tables[TABLE_baseline].index);
+    profile->tables[TABLE_baseline].count = 0;
+    ADD_ROW(profile, baseline, .time_ns = (int64_t)(useful_cpu_s(READ_ROW(baseline, totals, 0)) * 1e9),
+            .instructions = (int64_t)fmin(counter_total(baseline, "PAPI_TOT_INS"), 0x1p58),
+            .cycles = (int64_t)fmin(counter_total(baseline, "PAPI_TOT_CYC"), 0x1p58),
+            .program = profile_intern(profile, profile_text(baseline, READ_ROW(baseline, run, 0)->program)));
+    EACH_ROW (baseline, samples, sample) {
+        int64_t function = profile_intern(profile, profile_text(baseline, READ_ROW(baseline, codes, sample->code)->function));
+        if (function && sample->region != PAUSED_REGION)
+            ADD_ROW(profile, baseline, .function = function, .time_ns = sample->time_ns);
+    }
+}
+
+/* The function whose samples grew most, and the construct in which it has most of them. */
+static void locate_growth(struct facts *facts) {
+    const struct profile *profile = facts->profile;
+    struct tally functions = {0}, constructs = {0};
+    EACH_ROW (profile, samples, sample)
+        tally_add(&functions, READ_ROW(profile, codes, sample->code)->function, SECONDS(sample->time_ns), sample->code);
+    EACH_ROW (profile, baseline, row)
+        tally_add(&functions, row->function, -SECONDS(row->time_ns), 0);
+    struct tally_item grown = tally_winner(&functions);
+    bool is_sampled = grown.amount > 0 && grown.key && ROW_COUNT(profile, baseline) > 1;
+    EACH_ROW (profile, samples, sample)
+        if (is_sampled && sample->in_team && READ_ROW(profile, codes, sample->code)->function == grown.key)
+            tally_add(&constructs, sample->context, (double)sample->time_ns, 0);
+    EACH_ROW (profile, constructs, construct)
+        if (!is_sampled)
+            tally_add(&constructs, construct->id, (double)construct->useful_ns, 0);
+    const struct construct_row *construct = FIND_ROW(profile, constructs, tally_winner(&constructs).key);
+    if (is_sampled)
+        set_place(FACT(growth_cause), place_of_code(profile, grown.example));
+    if (construct)
+        set_place(FACT(growth_construct), place_of_construct(profile, construct->id));
+    else
+        *FACT(growth_construct) = *FACT(growth_cause);
+    if (construct && construct->chunk_size)
+        SET(growth_chunk, construct->chunk_size);
+}
+
+void growth_facts(struct facts *facts) {
+    const struct baseline_row *baseline = READ_ROW(facts->profile, baseline, 0);
+    if (facts->scope || facts->run->layers_off & LAYER_BIT(LAYER_ILP))
+        return;
+    double instructions = counter_total(facts->profile, "PAPI_TOT_INS"), cycles = counter_total(facts->profile, "PAPI_TOT_CYC");
+    if (instructions > 0 && cycles > 0)
+        SET(ipc, instructions / cycles);
+    if (baseline->time_ns <= 0 || facts->run->incomplete)
+        return;
+    double growth_s = fmax(useful_cpu_s(facts->totals) - SECONDS(baseline->time_ns), 0);
+    SET(baseline_s, SECONDS(baseline->time_ns));
+    SET(growth_ratio, useful_cpu_s(facts->totals) / GET(baseline_s));
+    SET(growth_s, growth_s / facts->threads);
+    facts->measured[LAYER_ILP] = true;
+    facts->core_s[LAYER_ILP] = growth_s;
+    facts->core_s[LAYER_USEFUL] -= growth_s;
+    locate_growth(facts);
+    if (!GET(ipc) || baseline->instructions <= 0 || baseline->cycles <= 0)
+        return;
+    double old_cpi = (double)baseline->cycles / (double)baseline->instructions;
+    double compiler = fmax((instructions - (double)baseline->instructions) * old_cpi, 0);
+    double hardware = fmax(cycles - instructions * old_cpi, 0);
+    SET(baseline_ipc, 1 / old_cpi);
+    SET(compiler_s, GET(growth_s) * ratio(compiler, compiler + hardware));
+    SET(hardware_s, GET(growth_s) * ratio(hardware, compiler + hardware));
+}

@@ -1,0 +1,188 @@
+/* Every fact that a rule may use. `pdiag facts` prints this list. A fact that was not measured is
+ * undefined. Names ending in _s are wall-clock seconds, averaged over ranks or threads. */
+#pragma once
+
+// clang-format off
+#define RUN_FACTS(X) \
+    X(wall_s, "the length of the run, or of the region") \
+    X(ranks, "the number of ranks") \
+    X(threads, "the threads of all ranks") \
+    X(team_threads, "the largest outermost OpenMP team; 1 without OpenMP") \
+    X(program, "the program's name") \
+    X(useful_share, "the share of the cores' time that was useful work") \
+    X(lost_s, "the time that was not useful work") \
+    X(has_log, "1 if waits come from a replay of the event log") \
+    X(hot_place, "place: the function with the most samples") \
+    X(hot_share, "its share of all samples") \
+    X(peak_memory_bytes, "the most memory that a rank held") \
+    X(mpi_s, "the time in MPI") \
+    X(mpi_calls, "the MPI calls of a rank") \
+    X(work_s, "a rank's time outside MPI") \
+    X(wait_s, "the time spent waiting for other ranks' work") \
+    X(imbalance_s, "the busiest rank's work less the average") \
+    X(slow_ranks, "ranks: those with the most work") \
+    X(slow_count, "how many they are") \
+    X(slow_ratio, "the busiest rank's work over the average") \
+    X(slow_work_s, "the busiest rank's work") \
+    X(slow_wait_site, "place: the call in which the others wait longest") \
+    X(slow_cause, "place: the code behind the busiest rank's excess") \
+    X(slow_cause_share, "that function's share of the excess; undefined if it is not from samples") \
+    X(slow_blocked_share, "the share of the excess that was spent asleep or waiting for files") \
+    X(slow_file_bytes, "the bytes that it read and wrote beyond the average, if that explains its excess") \
+    X(moving_s, "waiting for a rank that is slow in some steps only") \
+    X(moving_ranks, "ranks: those most often waited for") \
+    X(moving_cause, "place: the work whose length varies") \
+    X(supersteps, "the collectives that synchronise all ranks") \
+    X(wait_site, "place: the call with the most waiting") \
+    X(dependency_s, "waiting that even work would not remove") \
+    X(late_sender_s, "the part of it that began with a late send or collective") \
+    X(late_receiver_s, "the part that began with a late receive") \
+    X(is_in_turn, "1 if ranks do equal work one after another") \
+    X(busy_ranks, "how many ranks work at one time, on average") \
+    X(sender_ranks, "ranks: the late senders") \
+    X(sender_site, "place: the call that waits for them") \
+    X(sender_cause, "place: the work that they do first") \
+    X(sender_wait_each_s, "the wait in one such call") \
+    X(receiver_ranks, "ranks: the late receivers") \
+    X(receiver_site, "place: the send that waits for them") \
+    X(receiver_cause, "place: the work that they do first") \
+    X(receiver_bytes, "the size of those messages") \
+    X(transfer_s, "the time spent moving messages, with the waiting that it causes") \
+    X(induced_s, "waiting for a rank that was busy with another transfer") \
+    X(startup_s, "the part of transfer_s that depends on the number of calls") \
+    X(small_site, "place: the call with the most start-up time") \
+    X(small_ranks, "ranks: those that make it") \
+    X(small_calls, "such calls on a rank") \
+    X(small_bytes, "their mean size") \
+    X(small_each_s, "the time that one takes") \
+    X(volume_s, "the part of transfer_s that depends on bytes") \
+    X(volume_site, "place: the call with the most of it") \
+    X(volume_ranks, "ranks: those that move most there") \
+    X(volume_bytes, "the bytes that a rank sends") \
+    X(volume_message_bytes, "the mean size of that call's messages") \
+    X(volume_rate, "the bytes a second that it reaches") \
+    X(traffic_ratio, "the largest h-relation over the average one") \
+    X(traffic_ranks, "ranks: those that move the most bytes") \
+    X(io_s, "the time in MPI-IO, with the waiting that it causes") \
+    X(io_site, "place: the slowest MPI-IO call") \
+    X(io_ranks, "ranks: those that spend most time in it") \
+    X(io_calls, "such calls on a rank that makes them") \
+    X(io_bytes, "their mean size") \
+    X(serial_s, "the main thread's work outside parallel constructs") \
+    X(serial_ranks, "ranks: those with the most of it") \
+    X(serial_construct, "place: the construct next to the longest serial stretch") \
+    X(serial_cause, "place: the hottest serial function") \
+    X(serial_blocked_share, "the share of serial_s spent asleep or waiting for files") \
+    X(parallel_s, "the time inside parallel constructs") \
+    X(lone_transfer_s, "transfer outside parallel constructs, while the other threads idle") \
+    X(openmp_lost_s, "the time that threads lost to OpenMP's waits, runtime and serial code") \
+    X(placement_s, "time ready but off the CPU, with the waiting that it causes") \
+    X(placed_ranks, "ranks: those that lost the most of it") \
+    X(placed_site, "place: the construct or call where most was lost") \
+    X(placed_host, "the host where most was lost") \
+    X(host_threads, "the job's working threads on that host") \
+    X(host_ranks, "the job's ranks on that host") \
+    X(host_cpus, "the CPUs that the job may use there") \
+    X(host_cores, "the cores that they make up") \
+    X(crowded_threads, "the most threads that are confined to too few cores") \
+    X(crowded_cores, "those cores' number") \
+    X(crowded_cpus, "their CPUs, as a list") \
+    X(free_cores, "the cores of that host that no thread needs") \
+    X(sibling_s, "an estimate of the time lost to threads on one core's SMT siblings while cores are free") \
+    X(binding_advice, "the launcher's flags that give each thread a core") \
+    X(numa_nodes, "the NUMA nodes that the widest team runs on") \
+    X(numa_ranks, "ranks: those whose teams span nodes") \
+    X(numa_slowdown_s, "how much longer threads away from the first one's node work") \
+    X(numa_advice, "the launcher's flags that keep each team on a node") \
+    X(baseline_s, "the baseline's useful CPU time, summed over its threads") \
+    X(growth_s, "the growth of useful CPU time over the baseline, for each thread") \
+    X(growth_ratio, "useful CPU time over the baseline's") \
+    X(growth_construct, "place: the construct or function that grew most") \
+    X(growth_cause, "place: its hottest line") \
+    X(growth_chunk, "the iterations in a chunk of its loop, if known") \
+    X(compiler_s, "the part of growth_s due to more instructions") \
+    X(hardware_s, "the part due to more cycles an instruction") \
+    X(ipc, "instructions per cycle in useful work") \
+    X(baseline_ipc, "the same in the baseline") \
+    X(pattern, "the parallel pattern, or \"none\"") \
+    X(pattern_evidence, "why it was recognised") \
+    X(neighbours, "the most partners that a rank has") \
+    X(master, "ranks: the master") \
+    X(workers, "the number of workers") \
+    X(tasks_served, "the tasks that the master handed out") \
+    X(task_each_s, "a worker's time for one task") \
+    X(service_each_s, "the master's work for one task") \
+    X(message_each_s, "the transfer time for one task") \
+    X(longest_task_s, "the longest task") \
+    X(master_serial_s, "the master's work before the first task and after the last") \
+    X(queue_s, "workers' time between tasks") \
+    X(finish_s, "the time that an even finish would save") \
+    X(last_worker, "ranks: the worker with the most work") \
+    X(worker_site, "place: the call in which workers wait") \
+    X(master_cause, "place: the master's main work") \
+    X(last_worker_cause, "place: the last worker's main work") \
+    X(tree_root, "ranks: the root of the tree") \
+    X(tree_depth, "the levels below it") \
+    X(split_s, "what splitting would save if all ranks shared it") \
+    X(merge_s, "what merging would save if all ranks shared it") \
+    X(leaf_s, "the largest part's work less the average") \
+    X(leaf_ratio, "the largest part's work over the average") \
+    X(leaf_ranks, "ranks: those with the largest parts") \
+    X(split_cause, "place: the work before the root's sends") \
+    X(merge_cause, "place: the work after the root's receives") \
+    X(pipeline_depth, "the stages that a block passes after the first") \
+    X(sweeps, "how often the pipeline starts from empty") \
+    X(direction_changes, "how often a sweep reverses") \
+    X(blocks, "the blocks in one sweep") \
+    X(block_s, "the work for one block") \
+    X(model_efficiency, "blocks / (blocks + pipeline_depth)") \
+    X(fill_s, "the waiting while the pipeline fills and empties") \
+    X(handshake_s, "the waiting that sends cause by blocking for their receivers") \
+    X(advised_blocks, "the blocks a sweep that balance filling against messages") \
+    X(pipeline_head, "ranks: where the first sweep starts") \
+    X(load_drift, "the most that one rank's work for each message changes over the run") \
+    X(steps, "the exchanges of the main loop") \
+    X(regrid_s, "the work and transfer in phases that recur less often than the steps") \
+    X(regrids, "how often they run") \
+    X(regrid_site, "place: the call that ends their longest part") \
+    X(regrid_cause, "place: that part's work") \
+    X(is_deadlocked, "1 if the run ended in a cycle of waits") \
+    X(deadlock_ranks, "ranks: those in the cycle") \
+    X(deadlock_count, "how many they are") \
+    X(deadlock_site, "place: where the first of them waits") \
+    X(deadlock_story, "who waits for whom") \
+    X(deadlock_wait_s, "how long the cycle had lasted")
+
+#define CONSTRUCT_FACTS(X) \
+    X(construct, "place: the parallel construct") \
+    X(construct_ranks, "ranks: those that wait most in it") \
+    X(construct_s, "the time inside it") \
+    X(construct_lost_s, "the part that was not work or MPI") \
+    X(executions, "how often a rank runs it") \
+    X(team_size, "its threads") \
+    X(team_imbalance_s, "waiting at its barriers because work is uneven") \
+    X(slow_thread, "the thread with the most work") \
+    X(slow_thread_ratio, "its work over the team's average") \
+    X(slow_thread_cause, "place: the code behind its excess") \
+    X(single_s, "waiting for its single and master blocks") \
+    X(single_cause, "place: the work in them") \
+    X(lock_s, "waiting for its locks, with the waiting at barriers that follows") \
+    X(lock, "place: the lock or critical section with the most waiting") \
+    X(lock_entries, "how often a rank takes it") \
+    X(lock_wait_each_s, "the wait each time") \
+    X(fork_s, "forks, joins and the barriers' own cost") \
+    X(barriers, "the barriers that one of its threads passes") \
+    X(dispatch_s, "handing out chunks of loops") \
+    X(chunks, "the chunks on a rank") \
+    X(chunk_each_s, "the work in one") \
+    X(loop, "place: the loop with the most dispatch time") \
+    X(tasks, "the explicit tasks on a rank") \
+    X(task_work_each_s, "the work in one") \
+    X(task_overhead_s, "making and scheduling tasks, with the waiting if they are tiny") \
+    X(task, "place: the task construct that makes the most tasks") \
+    X(task_depth, "the deepest nesting of tasks") \
+    X(task_work_s, "all the construct's work on a rank, summed over threads") \
+    X(task_span_s, "its longest chain of dependent work") \
+    X(task_split_s, "idle time while the first tasks split their work") \
+    X(task_merge_s, "idle time while the last ones merge it")
+// clang-format on

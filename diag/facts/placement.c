@@ -1,0 +1,175 @@
+/* Who ran where: threads that share cores, too many threads, and teams across NUMA nodes. */
+#include "diag/facts/facts.h"
+
+#include <sched.h>
+#include <stdlib.h>
+
+struct host_view {
+    const struct profile *profile;
+    const struct host_row *host;
+    cpu_set_t cpus;
+};
+
+static cpu_set_t parse_cpus(const char *list) {
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    for (char *end; *list; list = end + (*end != '\0')) {
+        long first = strtol(list, &end, 10), last = *end == '-' ? strtol(end + 1, &end, 10) : first;
+        for (long cpu = most(first, 0); cpu <= last && cpu < CPU_SETSIZE; cpu++)
+            CPU_SET(cpu, &cpus);
+    }
+    return cpus;
+}
+
+/* Without a topology, each CPU is a core of its own. */
+static int count_cores(const struct host_view *view, const cpu_set_t *cpus) {
+    struct tally cores = {0};
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+        const struct cpu_row *row = CPU_ISSET(cpu, cpus) ? FIND_ROW(view->profile, cpus, view->host->machine, cpu) : NULL;
+        if (CPU_ISSET(cpu, cpus))
+            tally_add(&cores, row ? row->core : cpu, 1, 0);
+    }
+    int count = (int)cores.count;
+    tally_free(&cores);
+    return count;
+}
+
+/* A helper thread that hardly works does not need a core. */
+static bool works_on(const struct facts *facts, const struct thread_row *thread, const struct host_row *host) {
+    return thread->host == host->host && SECONDS(thread->useful_ns + thread->queued_ns) > facts->wall_s / 20;
+}
+
+/* The binding that confines the most threads beyond its cores. */
+static void find_crowd(struct facts *facts, const struct host_view *view) {
+    struct tally bindings = {0};
+    EACH_ROW (facts->profile, threads, thread)
+        if (works_on(facts, thread, view->host) && thread->binding)
+            tally_add(&bindings, thread->binding, 1, 0);
+    const struct tally_item *items = tally_ranked(&bindings);
+    size_t count = (size_t)least((int64_t)bindings.count, 512);
+    double worst = 0;
+    for (size_t i = 0; i < count; i++) {
+        cpu_set_t outer = parse_cpus(profile_text(facts->profile, items[i].key)), both;
+        double inside = 0, cores = count_cores(view, &outer);
+        for (size_t j = 0; j < count; j++) {
+            cpu_set_t inner = parse_cpus(profile_text(facts->profile, items[j].key));
+            CPU_AND(&both, &inner, &outer);
+            inside += CPU_EQUAL(&both, &inner) ? items[j].amount : 0;
+        }
+        if (ratio(inside, cores) <= fmax(worst, 1))
+            continue;
+        worst = inside / cores;
+        SET(crowded_threads, inside);
+        SET(crowded_cores, cores);
+        SET_TEXT(crowded_cpus, profile_text(facts->profile, items[i].key));
+        /* SMT siblings never queue. Two on one core do about 1.25 times the work of one. */
+        if (inside <= CPU_COUNT(&outer))
+            SET(sibling_s, useful_cpu_s(facts->totals) / facts->threads * (1 - 1.25 / fmin(worst, 2)));
+    }
+    tally_free(&bindings);
+}
+
+static const char *binding_advice(int64_t launcher, long long each) {
+    const char *openmp = each > 1 ? "OMP_PLACES=cores OMP_PROC_BIND=close " : "";
+    switch (launcher) {
+    case LAUNCHER_OPEN_MPI: return say("%smpirun --map-by slot:PE=%lld --bind-to core%s", openmp, each, each > 1 ? " -x OMP_PLACES -x OMP_PROC_BIND" : "");
+    case LAUNCHER_MPICH: return say("%smpiexec -bind-to core:%lld", openmp, each);
+    case LAUNCHER_SLURM: return say("%ssrun --cpus-per-task=%lld --cpu-bind=cores --hint=nomultithread", openmp, each);
+    default: return "OMP_PLACES=cores OMP_PROC_BIND=close and no taskset or numactl";
+    }
+}
+
+static const char *numa_advice(int64_t launcher, long long nodes, long long each) {
+    const char *openmp = say("OMP_NUM_THREADS=%lld OMP_PLACES=cores OMP_PROC_BIND=close", each);
+    switch (launcher) {
+    case LAUNCHER_OPEN_MPI: return say("%s mpirun --map-by ppr:1:numa:PE=%lld --bind-to core", openmp, each);
+    case LAUNCHER_MPICH: return say("%s mpiexec -ppn %lld -bind-to numa", openmp, nodes);
+    case LAUNCHER_SLURM: return say("%s srun --ntasks-per-node=%lld --cpus-per-task=%lld --cpu-bind=ldoms", openmp, nodes, each);
+    default: return "OMP_PLACES=cores OMP_PROC_BIND=spread, with the data first written in the loops that use it";
+    }
+}
+
+static int64_t node_of(const struct profile *profile, const struct thread_row *thread) {
+    return READ_ROW(profile, cpus, READ_ROW(profile, hosts, thread->host)->machine, thread->cpu)->numa;
+}
+
+/* Memory lies where it was first written, often by the first thread; the others then work slower. */
+static void numa_facts(struct facts *facts) {
+    const struct profile *profile = facts->profile;
+    const struct thread_row *first = FIRST_ROW(profile, threads), *end = first + ROW_COUNT(profile, threads), *thread;
+    struct tally by_rank = {0};
+    double widest = 1, worst_s = 0;
+    for (; first && first < end; first = thread) {
+        double sum_s[2] = {0}, count[2] = {0};
+        struct tally nodes = {0};
+        for (thread = first; thread < end && thread->rank == first->rank; thread++) {
+            bool is_remote = node_of(profile, thread) != node_of(profile, first);
+            double serial_s = thread == first ? SECONDS(READ_ROW(profile, ranks, 0, first->rank)->main_serial_ns) : 0;
+            sum_s[is_remote] += SECONDS(thread->useful_ns - thread->off_cpu_ns) - serial_s;
+            count[is_remote]++;
+            tally_add(&nodes, node_of(profile, thread), 1, 0);
+        }
+        double slowdown_s = count[1] ? fmax(sum_s[1] / count[1] - sum_s[0] / count[0], 0) : 0;
+        if (nodes.count > 1)
+            tally_add(&by_rank, first->rank, slowdown_s + 1e-9, 0);
+        widest = fmax(widest, (double)nodes.count);
+        worst_s = fmax(worst_s, slowdown_s);
+        tally_free(&nodes);
+    }
+    set_ranks(FACT(numa_ranks), &by_rank);
+    SET(numa_nodes, widest);
+    SET(numa_slowdown_s, worst_s);
+    SET_TEXT(numa_advice, numa_advice(facts->run->launcher, (long long)(widest * fmax(GET(host_ranks), 1)), (long long)fmax(GET(team_threads) / widest, 1)));
+}
+
+static void locate_loss(struct facts *facts) {
+    struct tally by_rank = {0}, by_construct = {0};
+    EACH_ROW (facts->profile, ranks, row)
+        if (row->scope == facts->scope)
+            tally_add(&by_rank, row->rank, (double)row->queued_ns + 1, 0);
+    set_ranks(FACT(placed_ranks), &by_rank);
+    EACH_ROW (facts->profile, constructs, construct)
+        if (IN_SCOPE(construct))
+            tally_add(&by_construct, construct->id, (double)construct->slots_ns, 0);
+    int64_t construct = tally_winner(&by_construct).key;
+    if (construct)
+        set_place(FACT(placed_site), place_of_construct(facts->profile, construct));
+    else
+        *FACT(placed_site) = *FACT(wait_site);
+}
+
+void placement_facts(struct facts *facts) {
+    const struct profile *profile = facts->profile;
+    struct tally hosts = {0};
+    if (!facts->measured[LAYER_PLACEMENT])
+        return;
+    SET(placement_s, facts->core_s[LAYER_PLACEMENT] / facts->threads);
+    locate_loss(facts);
+    EACH_ROW (profile, threads, thread)
+        tally_add(&hosts, thread->host, (double)thread->queued_ns, 0);
+    struct host_view view = {.profile = profile, .host = READ_ROW(profile, hosts, tally_winner(&hosts).key)};
+    double working = 0;
+    EACH_ROW (profile, cpus, cpu)
+        if (cpu->machine == view.host->machine && cpu->cpu >= 0 && cpu->cpu < CPU_SETSIZE)
+            CPU_SET(cpu->cpu, &view.cpus);
+    EACH_ROW (profile, threads, thread) {
+        cpu_set_t own = parse_cpus(profile_text(profile, thread->binding));
+        working += works_on(facts, thread, view.host);
+        if (!view.host->machine && thread->host == view.host->host)
+            CPU_OR(&view.cpus, &view.cpus, &own);
+    }
+    working = fmin(working, (double)view.host->threads);
+    SET_TEXT(placed_host, profile_text(profile, view.host->host));
+    SET(host_threads, working);
+    SET(host_ranks, view.host->ranks);
+    SET(host_cpus, CPU_COUNT(&view.cpus));
+    SET(host_cores, count_cores(&view, &view.cpus));
+    SET(crowded_threads, 0);
+    SET(crowded_cores, 0);
+    SET(sibling_s, 0);
+    find_crowd(facts, &view);
+    SET(free_cores, fmax(GET(host_cores) - GET(crowded_cores) - (working - GET(crowded_threads)), 0));
+    SET_TEXT(binding_advice, binding_advice(facts->run->launcher, (long long)ceil(facts->threads / facts->ranks)));
+    if (!facts->scope)
+        numa_facts(facts);
+}

@@ -1,0 +1,41 @@
+/* Renderings of a report. A view is an array of sheets, which print as text, CSV or HTML. */
+#pragma once
+#include "diag/report.h"
+
+
+bool wants_colour(int file);
+/* `path` is where the profile is, or NULL. */
+void print_summary(FILE *out, const json_t *report, const char *path, bool colour);
+const char *say_verdict(const json_t *report);
+const char *shell_quoted(const char *word);
+/* False if the report has no such finding or hypothesis. With no id, explains them all. */
+bool print_explanation(FILE *out, const json_t *report, const char *id);
+
+/* sheet.c. Columns are "Name" or "Name|unit", separated by commas. */
+json_t *sheet_add(json_t *view, const char *id, const char *title, const char *columns);
+/* One json_pack() letter for each cell. */
+#define ADD_CELLS(sheet, cells, ...) json_array_append_new(json_object_get(sheet, "rows"), json_pack("[" cells "]", __VA_ARGS__))
+void sheet_note(json_t *sheet, const char *note);
+/* Largest first by a column, cut to `most` rows. */
+void sheet_sort(json_t *sheet, size_t column, size_t most);
+void print_sheets(FILE *out, const json_t *view);
+void print_csv(FILE *out, const json_t *view);
+
+/* views.c */
+struct view {
+    const char *name, *help;
+    void (*build)(json_t *view, const struct profile *profile, const json_t *report);
+};
+extern const struct view views[];
+void add_buckets(json_t *view, const char *name, json_t *buckets);
+void layers_view(json_t *view, const struct profile *profile, const json_t *report);
+void callgraph_view(json_t *view, const struct profile *profile, const json_t *report);
+void indices_view(json_t *view, const struct profile *profile, const json_t *report);
+const char *say_path(const json_t *names, const char *separator);
+
+/* exports.c */
+void print_folded(FILE *out, const struct profile *profile);
+bool print_timeline(FILE *out, const struct profile *profile, struct problem *problem);
+
+/* page.c: `report` may be NULL, for a page of sheets alone. */
+void print_page(FILE *out, const char *title, const json_t *report, json_t *view);

@@ -1,0 +1,45 @@
+/* Knowledge files: trees of hypotheses over the facts. docs/expressions.md gives the syntax. */
+#pragma once
+#include "diag/facts/facts.h"
+
+enum { MOST_RULES = 512, MOST_RULE_FILE_BYTES = 256 << 10, NO_FACT = -1 };
+enum rule_text { TEXT_TITLE, TEXT_EXPLANATION, TEXT_ADVICE, RULE_TEXTS };
+
+/* Literal text, then perhaps a value. A sentence with a condition starts with a piece that has it. */
+struct piece {
+    enum rule_text text;
+    bool starts_sentence;
+    struct expr *condition, *value;
+    const char *literal;
+    char unit[4];
+};
+
+struct rule {
+    const char *name, *id, *claim, *refines, *test_source;
+    int parent; /* an earlier rule's position, or -1 */
+    int layer;  /* or -1 */
+    bool for_each_construct;
+    struct expr *test, *gain;
+    int ranks, where, cause; /* facts, or NO_FACT */
+    struct buffer pieces;
+};
+
+struct rules {
+    struct rule all[MOST_RULES];
+    int count;
+};
+
+/* Adds a file's rules. One with an error is left out, with its descendants, and `problems` gets
+ * "file:line:column: cause". */
+void rules_read(struct rules *rules, const char *origin, const char *text, json_t *problems);
+void rules_read_built_in(struct rules *rules, json_t *problems);
+void rules_free(struct rules *rules);
+
+/* Walks the trees. Adds `findings`, by falling gain, and the `hypotheses` that were tried. */
+void rules_diagnose(const struct rules *rules, struct facts *facts, json_t *into);
+/* Whether a finding has this id, or refines it. */
+bool finding_matches(const json_t *finding, const char *id);
+
+#define EACH_PIECE(rule, piece_) \
+    for (struct piece *piece_ = (struct piece *)(rule)->pieces.bytes; \
+         piece_ && (char *)piece_ < (rule)->pieces.bytes + (rule)->pieces.size; piece_++)

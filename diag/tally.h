@@ -1,0 +1,21 @@
+/* Sums by a key, for grouping a profile's rows. */
+#pragma once
+#include "lib/base/memory.h"
+
+struct tally_item {
+    int64_t key, example; /* the example is that of the largest single addition */
+    double amount, largest;
+};
+
+struct tally {
+    struct buffer slots;
+    size_t count;
+};
+
+void tally_add(struct tally *tally, int64_t key, double amount, int64_t example);
+double tally_amount(const struct tally *tally, int64_t key);
+/* The items, largest first. After this, only tally_free() may be called. */
+const struct tally_item *tally_ranked(struct tally *tally);
+/* Frees the tally, and returns its largest item, or zeros. */
+struct tally_item tally_winner(struct tally *tally);
+void tally_free(struct tally *tally);

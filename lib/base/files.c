@@ -1,0 +1,101 @@
+#include "lib/base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool file_read(const char *path, size_t limit, struct buffer *contents, struct problem *problem) {
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return fail(problem, "cannot read %s: %s", path, strerror(errno));
+    char block[16384];
+    for (size_t size; contents->size <= limit && (size = fread(block, 1, sizeof block, file));)
+        pdiag_buffer_append(contents, block, size);
+    int error = ferror(file) ? errno : 0;
+    fclose(file);
+    if (error)
+        return fail(problem, "cannot read %s: %s", path, strerror(error));
+    if (contents->size > limit)
+        return fail(problem, "%s is larger than the limit of %zu KiB", path, limit >> 10);
+    if (!pdiag_buffer_extend(contents, 1))
+        return fail(problem, "cannot read %s: out of memory", path);
+    contents->size--;
+    return true;
+}
+
+bool file_read_text(const char *path, size_t limit, struct buffer *contents,
+                    struct problem *problem) {
+    if (!file_read(path, limit, contents, problem))
+        return false;
+    if (strlen(contents->bytes) != contents->size)
+        return fail(problem, "%s holds NUL bytes; save it as UTF-8 text, not UTF-16", path);
+    if (strncmp(contents->bytes, "\xef\xbb\xbf", 3) == 0) {
+        contents->size -= 3;
+        memmove(contents->bytes, contents->bytes + 3, contents->size + 1);
+    }
+    return true;
+}
+
+static bool write_and_close(int file, const char *bytes, size_t size) {
+    while (file >= 0 && size) {
+        ssize_t written = write(file, bytes, size);
+        if (written < 0 && errno == EINTR)
+            continue;
+        if (written < 0)
+            break;
+        bytes += written;
+        size -= (size_t)written;
+    }
+    return file >= 0 && close(file) == 0 && !size;
+}
+
+bool file_write_atomically(const char *path, const void *bytes, size_t size) {
+    /* A rename would replace a device, a pipe or a link such as /dev/stdout. */
+    struct stat existing;
+    if (lstat(path, &existing) == 0 && !S_ISREG(existing.st_mode))
+        return write_and_close(open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), bytes, size);
+    /* Past this limit the kernel would kill the program with SIGXFSZ. */
+    struct rlimit largest;
+    if (getrlimit(RLIMIT_FSIZE, &largest) == 0 && size > largest.rlim_cur) {
+        errno = EFBIG;
+        return false;
+    }
+    char temporary[PATH_MAX + 32] = "";
+    append_text(temporary, sizeof temporary, path);
+    append_text(temporary, sizeof temporary, ".tmp");
+    append_number(temporary, sizeof temporary, (uint64_t)getpid());
+    int file = open(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (write_and_close(file, bytes, size) && rename(temporary, path) == 0)
+        return true;
+    int error = errno;
+    unlink(temporary);
+    errno = error;
+    return false;
+}
+
+size_t file_peek(const char *path, char *text, size_t capacity) {
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    size_t size = file < 0 ? 0 : (size_t)most(read(file, text, capacity - 1), 0);
+    if (file >= 0)
+        close(file);
+    text[size] = '\0';
+    return size;
+}
+
+void append_text(char *text, size_t capacity, const char *more) {
+    size_t used = strlen(text), size = strnlen(more, capacity - used - 1);
+    memcpy(text + used, more, size);
+    text[used + size] = '\0';
+}
+
+void append_number(char *text, size_t capacity, uint64_t number) {
+    char digits[24] = "", *first = digits + sizeof digits - 1;
+    do
+        *--first = (char)('0' + number % 10);
+    while (number /= 10);
+    append_text(text, capacity, first);
+}

@@ -1,0 +1,21 @@
+/* Whole files, in and out. */
+#pragma once
+#include "lib/base/memory.h"
+#include "lib/base/text.h"
+
+/* Reads at most `limit` bytes, or refuses. A NUL follows the contents, outside their size. */
+bool file_read(const char *path, size_t limit, struct buffer *contents, struct problem *problem);
+
+/* The same for text that people edit: drops a byte order mark, and refuses binary data. */
+bool file_read_text(const char *path, size_t limit, struct buffer *contents,
+                    struct problem *problem);
+
+/* The file appears whole or not at all. Sets errno on failure. Async-signal-safe. */
+bool file_write_atomically(const char *path, const void *bytes, size_t size);
+
+/* The start of a file under /proc, NUL-terminated; empty on failure. Async-signal-safe. */
+size_t file_peek(const char *path, char *text, size_t capacity);
+
+/* Append to a NUL-terminated text, as far as it fits. Async-signal-safe, unlike snprintf. */
+void append_text(char *text, size_t capacity, const char *more);
+void append_number(char *text, size_t capacity, uint64_t number);

@@ -1,0 +1,65 @@
+#include "lib/base/memory.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+static FAST_TLS bool malloc_is_unsafe;
+
+void *pdiag_map(size_t size) {
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, -1, 0);
+    if (pages == MAP_FAILED)
+        return NULL;
+    /* A huge page would turn each sparse table into 2 MiB of resident memory. */
+    madvise(pages, size, MADV_NOHUGEPAGE);
+    return pages;
+}
+
+void memory_unmap(void *pages, size_t size) {
+    if (pages)
+        munmap(pages, size);
+}
+
+void memory_avoid_malloc(bool avoid) {
+    malloc_is_unsafe = avoid;
+}
+
+void memory_free(void *block) {
+    if (!malloc_is_unsafe)
+        free(block);
+}
+
+static void *resize(void *block, size_t used, size_t size) {
+    if (!malloc_is_unsafe)
+        return realloc(block, size);
+    void *pages = pdiag_map(size);
+    return pages && used ? memcpy(pages, block, used) : pages;
+}
+
+void *pdiag_buffer_extend(struct buffer *buffer, size_t size) {
+    if (buffer->failed)
+        return NULL;
+    if (!buffer->bytes || size > buffer->capacity - buffer->size) {
+        size_t capacity = buffer->size + size + buffer->capacity + 64;
+        char *bytes = resize(buffer->bytes, buffer->size, capacity);
+        if (!bytes) {
+            buffer->failed = true;
+            return NULL;
+        }
+        buffer->bytes = bytes;
+        buffer->capacity = capacity;
+    }
+    buffer->size += size;
+    return memset(buffer->bytes + buffer->size - size, 0, size);
+}
+
+void pdiag_buffer_append(struct buffer *buffer, const void *bytes, size_t size) {
+    void *end = pdiag_buffer_extend(buffer, size);
+    if (end && size)
+        memcpy(end, bytes, size);
+}
+
+void pdiag_buffer_free(struct buffer *buffer) {
+    memory_free(buffer->bytes);
+    *buffer = (struct buffer){0};
+}

@@ -1,0 +1,23 @@
+/* Allocation that may fail, and that a dying rank can use inside a signal handler. */
+#pragma once
+#include "lib/base/base.h"
+
+/* Zeroed pages that cost nothing until they are touched. NULL on failure. */
+EXPORT void *pdiag_map(size_t size);
+void memory_unmap(void *pages, size_t size);
+
+/* While this thread avoids malloc, growth takes fresh pages and nothing is freed: async-signal-safe. */
+void memory_avoid_malloc(bool avoid);
+void memory_free(void *block);
+
+/* A growing run of bytes. After one failed growth it stays failed and keeps what it had. */
+struct buffer {
+    char *bytes;
+    size_t size, capacity;
+    bool failed;
+};
+
+/* Returns size zeroed bytes at the end, valid until the next growth, or NULL. */
+EXPORT void *pdiag_buffer_extend(struct buffer *buffer, size_t size);
+EXPORT void pdiag_buffer_append(struct buffer *buffer, const void *bytes, size_t size);
+EXPORT void pdiag_buffer_free(struct buffer *buffer);

@@ -1,0 +1,27 @@
+/* Text as people type it, and one-line messages. */
+#pragma once
+#include "lib/base/base.h"
+
+/* An error for the user: one line, without "pdiag:" or a newline. */
+struct problem {
+    char text[512];
+};
+
+/* Fills the problem and returns false, for `return fail(...)`. */
+bool fail(struct problem *problem, const char *format, ...) PRINTF(2, 3);
+
+/* One line on standard error. It bypasses the program's stdio, and keeps errno. */
+EXPORT void pdiag_warn(const char *format, ...) PRINTF(1, 2);
+
+/* Cuts white space from both ends, in place. */
+char *trim(char *text);
+
+/* Replaces control characters and bytes that are not UTF-8 with '?', in place. */
+char *make_printable(char *text);
+
+/* Offer every right spelling to spelling_consider(); `nearest` is then the closest one. */
+struct spelling {
+    const char *typed, *nearest;
+    size_t distance;
+};
+void spelling_consider(struct spelling *spelling, const char *candidate);

@@ -1,0 +1,31 @@
+/* What the front calls in the parts that it opens. It finds each by name. */
+#pragma once
+#include "lib/base/base.h"
+
+#include <signal.h>
+
+/* The core, libpdiag-core.so. */
+
+/* Called once, first. `started_ticks` is when the process loaded the front, and
+ * `start_folder` where it was then. */
+EXPORT void pdiag_core_start(int64_t started_ticks, const char *start_folder);
+/* Takes over a sigaction() for a signal that pdiag watches. False: the caller is to do it. */
+EXPORT bool pdiag_core_sigaction(int number, const struct sigaction *action, struct sigaction *old);
+EXPORT void pdiag_core_exit(void);
+EXPORT void pdiag_core_library_closed(void);
+/* The program has an OpenMP runtime whose entry point `index` of openmp_names.h is `real`.
+ * Returns what to call in its place. */
+EXPORT void *pdiag_openmp_wrapper(int index, void *real, bool is_llvm);
+/* libomp's variadic fork cannot be wrapped, so the front only passes on its outlined function. */
+EXPORT void pdiag_openmp_will_fork(const void *outlined);
+EXPORT void pdiag_openmp_static_loop(int32_t schedule, int32_t chunk);
+EXPORT void *pdiag_openmp_start_tool(void *other_tool);
+EXPORT void pdiag_core_region(int action, const char *name);
+
+enum region_action { REGION_BEGIN, REGION_END, REGION_PAUSE, REGION_RESUME };
+
+/* A back end, libpdiag-openmpi.so or libpdiag-mpich.so. */
+
+/* `find` looks a name up in the program's MPI. `next` has, for each name of mpi_names.h, what the
+ * program would have called. On success, `wrappers` has what to call instead. */
+EXPORT bool pdiag_mpi_attach(void *(*find)(const char *name), void *const *next, void **wrappers);

@@ -1,0 +1,129 @@
+/* This rank's part in the replay, from the live log. */
+#include "lib/job/job.h"
+#include "lib/job/snapshot.h"
+#include "lib/record/calls.h"
+
+#include <stdlib.h>
+
+/* MPI_Finalize becomes a barrier that ends when the last rank reaches it. */
+static void close_with_barrier(struct thread *thread, int ranks, int64_t end) {
+    struct call *call = &thread->call;
+    struct site *site = call->site;
+    memset(site->sums.classes, 0, sizeof site->sums.classes);
+    call->exit = most(end, call->enter + 1);
+    site->sums.ticks = call->exit - call->enter;
+    site_add_span(site, site->sums.ticks);
+    struct event_log *log = thread->log;
+    if (log)
+        log->count = (size_t)least((int64_t)log->count, (int64_t)log->capacity - 2);
+    call->logged = log;
+    call_log(thread, EVENT_COLLECTIVE | EVENT_STARTS | EVENT_COMPLETES, ranks, 0, 0);
+    call_ends_superstep(thread);
+}
+
+static void convert_to_job_time(struct event_log *log, int64_t end_ns) {
+    for (struct event *event = log->events; event < log->events + log->count; event++) {
+        event->length_class = (uint8_t)length_class_of(event->exit - event->enter);
+        event->enter = job_ns(event->enter);
+        event->exit = job_ns(event->exit);
+        event->gap = ticks_to_ns(event->gap);
+        if (event->flags & EVENT_ENDS_STEP)
+            event->step_compute = ticks_to_ns(event->step_compute);
+    }
+    for (size_t i = log->count - 2; i < log->count; i++) {
+        log->events[i].exit = end_ns;
+        log->events[i].is_long = true;
+    }
+}
+
+/* A round's cost decides how long a chain of dependent calls can be afforded. */
+static int64_t affordable_segment(struct exchange *exchange) {
+    enum { TRIES = 8, BUDGET_NS = 25 * MILLISECOND_NS };
+    struct mailbox box = {0};
+    int64_t started = pdiag_host_ns();
+    for (int i = 0; i < TRIES; i++)
+        exchange->deliver(exchange, &box, ROUND_QUIET);
+    int64_t round_ns = (pdiag_host_ns() - started) / TRIES;
+    exchange->maximum(exchange, &round_ns, 1);
+    return clamp(BUDGET_NS / most(round_ns, 1), 512, 8192);
+}
+
+static size_t events_at_level(const struct event_log *log, int level, struct profile *profile) {
+    const struct site *sites = (const struct site *)pdiag_recorder.main->sites.rows;
+    struct window window = {0, INT64_MIN};
+    size_t count = 0;
+    for (const struct event *event = log->events; event < log->events + log->count; event++) {
+        if (event->enter >= window.end_ns)
+            window = window_after(level, event->enter);
+        if (event->exit < window.start_ns)
+            continue;
+        bool is_step = event->flags & EVENT_ENDS_STEP;
+        if (profile)
+            ADD_ROW(profile, events, .rank = pdiag_recorder.rank, .index = (int64_t)count, .site = sites[event->site].id,
+                    .flags = event->flags, .enter_ns = event->enter, .time_ns = event->exit - event->enter,
+                    .gap_ns = event->gap, .peer = is_step ? 0 : event->peer,
+                    .key = is_step ? event->step_compute : event->key, .bytes = event->bytes);
+        count++;
+    }
+    return count;
+}
+
+/* The profile keeps the windows of a level at which every rank's share fits. */
+static void store_events(struct exchange *exchange, const struct event_log *log, int64_t level, struct profile *profile) {
+    enum { FEWEST_USEFUL_EVENTS = 128 };
+    size_t share = STORED_EVENTS / (size_t)exchange->size;
+    if (share < FEWEST_USEFUL_EVENTS)
+        return;
+    while (level < MOST_LOG_LEVEL && events_at_level(log, (int)level, NULL) > share)
+        level++;
+    exchange->maximum(exchange, &level, 1);
+    if (level < MOST_LOG_LEVEL)
+        events_at_level(log, (int)level, profile);
+    ADD_ROW(profile, run, .stored_level = level);
+}
+
+static void replay_log(struct exchange *exchange, struct snapshot *snapshot, int level, int64_t end_ns) {
+    struct thread *thread = pdiag_recorder.main;
+    convert_to_job_time(thread->log, end_ns);
+    struct replay_site *sites = pdiag_injected("no_memory_on_rank") == exchange->first + 1 ? NULL : calloc(thread->sites.count, sizeof *sites);
+    struct replay_rank rank = {thread->log->events, thread->log->count, sites, thread->sites.count, snapshot->profile};
+    EACH_POOLED (thread->sites, site, site)
+        if (sites)
+            site_for_replay(thread, site, snapshot->now, &sites[site->number]);
+    struct replay_job job = {
+        .exchange = exchange, .ranks = sites ? &rank : NULL, .level = level, .end_ns = end_ns,
+        .segment_calls = affordable_segment(exchange),
+        .scenarios = {[SCENARIO_NO_PDIAG].saved_ns_per_call = snapshot->call_cost_ns,
+                      [SCENARIO_IDEAL_NETWORK].new_network = true, [SCENARIO_EVEN_WORK].even_work = true}};
+    if (!replay(&job)) {
+        free(sites);
+        profile_free(snapshot->profile);
+        pdiag_note("who waited for whom", "a rank ran out of memory in the replay");
+        return;
+    }
+    snapshot->replayed = sites;
+    for (int i = 0; i < SCENARIOS; i++)
+        profile_add(snapshot->profile, TABLE_scenarios, &job.results[i]);
+    ADD_ROW(snapshot->profile, run, .log_level = level);
+    store_events(exchange, thread->log, level, snapshot->profile);
+}
+
+void analyse_rank(struct exchange *exchange, struct snapshot *snapshot) {
+    struct thread *thread = pdiag_recorder.main;
+    if (pdiag_job.mpi) {
+        int64_t own_end_ns = job_ns(thread->call.exit);
+        int64_t agreed[] = {own_end_ns + 1, thread->log ? thread->log->level : 0, !thread->log};
+        exchange->maximum(exchange, agreed, COUNT_OF(agreed));
+        snapshot->end = thread->call.exit + ns_to_ticks(agreed[0] - own_end_ns);
+        if (thread->log && agreed[1] > thread->log->level)
+            log_thin(thread->log, (int)agreed[1]);
+        close_with_barrier(thread, exchange->size, snapshot->end);
+        if (!agreed[2] && thread->log)
+            replay_log(exchange, snapshot, (int)agreed[1], agreed[0]);
+        else
+            pdiag_note("who waited for whom", "there is no event log, so waiting is estimated from the calls' times");
+    }
+    snapshot_take(snapshot);
+    free(snapshot->replayed);
+    snapshot->replayed = NULL;
+}

@@ -1,0 +1,55 @@
+/* The start and the end of a job. MPI, OpenMP-only and killed runs all end here. */
+#pragma once
+#include "lib/profile/profile.h"
+#include "lib/record/thread.h"
+#include "lib/replay/exchange.h"
+
+#include <limits.h>
+
+struct job {
+    int ranks;
+    enum launcher launcher;
+    const char *mpi, *openmp; /* names of the runtimes, or NULL */
+    double call_cost_ns;
+    struct {
+        int64_t id, started_s;
+        char output[PATH_MAX]; /* empty: write no file */
+        bool is_default;
+    } name;
+    bool leads_host; /* this rank reports its host's topology */
+    /* Says what a call in progress waits for. Async-signal-safe. */
+    void (*describe_wait)(const struct thread *thread, struct stop_row *stop);
+};
+
+extern EXPORT struct job pdiag_job;
+
+/* Fills in the job's id and output path. `tag` makes a default name unique, and a negative one
+ * leaves the time out, for ranks that cannot agree on it; `is_child` keeps a
+ * spawned job from taking its parent's PDIAG_OUTPUT. */
+EXPORT void pdiag_job_name(int64_t tag, bool is_child);
+/* Readies the recording of MPI calls, so that the back end can measure their cost. */
+EXPORT void pdiag_job_prepare_mpi(void);
+/* The run starts now, on an aligned clock. */
+EXPORT void pdiag_job_start_mpi(void);
+/* The program has started its first OpenMP construct. */
+void job_uses_openmp(void);
+
+/* Stops recording. What follows may take a while, and is not part of the run. */
+EXPORT void pdiag_job_stop(void);
+/* Replays, merges, and on rank 0 diagnoses. Every rank calls it. */
+EXPORT void pdiag_job_finish(struct exchange *exchange);
+/* Leaves what this rank has in FILE.parts/. `reason` is a signal or an enum stop_reason.
+ * False if there is no run to save. Async-signal-safe. */
+EXPORT bool pdiag_job_save_part(int reason);
+/* Tells the user, once, how to read the parts. Async-signal-safe. */
+EXPORT void pdiag_job_announce_parts(void);
+
+/* The value of `name=value` in PDIAG_TEST, or 0. */
+EXPORT int64_t pdiag_injected(const char *name);
+
+/* signals.c */
+void signals_watch(void);
+
+/* analyse.c: replays the log, then takes this rank's snapshot. */
+struct snapshot;
+void analyse_rank(struct exchange *exchange, struct snapshot *snapshot);

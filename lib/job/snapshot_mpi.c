@@ -1,0 +1,133 @@
+/* The MPI half of a snapshot: sites, traffic and links. */
+#include "lib/job/snapshot.h"
+
+#include "lib/record/calls.h"
+#include "lib/record/modules.h"
+
+/* Of a call's own cost, about this share lies between the two readings of the clock. */
+#define COST_INSIDE_CALL 0.25
+
+static int64_t open_call_ticks(const struct thread *thread, const struct site *site, int64_t now) {
+    return thread->activity == DOING_MPI && thread->call.site == site ? most(now - thread->since, 0) : 0;
+}
+
+void site_for_replay(const struct thread *thread, const struct site *site, int64_t now, struct replay_site *into) {
+    *into = (struct replay_site){.row = {.id = site->id, .kind = site->kind, .region = region_id(site->region),
+        .count = site->sums.count, .gap_ns = ticks_to_ns(site->sums.gap_ticks), .bytes_moved = site->sums.bytes_moved}};
+    int64_t open = open_call_ticks(thread, site, now);
+    if (thread->polls.count && thread->polls.site == site)
+        open += thread->last_exit - thread->polls.started;
+    for (int i = 0; i < LENGTH_CLASSES; i++) {
+        bool is_open = open && i == length_class_of(open);
+        into->classes[i].count = site->sums.classes[i].count + is_open;
+        into->classes[i].ns = ticks_to_ns(site->sums.classes[i].ticks + (is_open ? open : 0));
+        into->row.span_ns += into->classes[i].ns;
+    }
+}
+
+static int64_t path_report(struct profile *profile, const struct site *site) {
+    int64_t path = 0;
+    for (int i = site->depth - 1; i >= 0; i--) {
+        int64_t parent = path, code = code_report(profile, site->frames[i]);
+        path = hash_to_id(hash_mix((uint64_t)parent, (uint64_t)code));
+        ADD_ROW(profile, paths, path, parent, code);
+    }
+    return path;
+}
+
+static void add_to_rank(struct snapshot *snapshot, const struct thread *thread, const struct site *site, const struct site_row *row) {
+    struct rank_row *node = &snapshot->nodes[site->region];
+    int64_t wait = site_wait_ns(row), busy = row->span_ns - wait;
+    int64_t own = row->kind >= CALL_MARKER ? 0 : (int64_t)((double)row->count * snapshot->call_cost_ns);
+    int64_t inside = clamp((int64_t)((double)own * COST_INSIDE_CALL), 0, most(busy, 0));
+    int64_t outside = least(own - inside, row->gap_ns);
+    *(row->kind == CALL_IO ? &node->io_ns : row->kind >= CALL_MANAGEMENT ? &node->manage_ns : &node->transfer_ns) += busy - inside;
+    node->wait_ns += wait;
+    node->useful_ns -= outside;
+    node->own_ns += inside + outside;
+    node->calls += row->kind < CALL_MARKER ? row->count : 0;
+    node->blamed_ns += row->blame_sender_ns + row->blame_receiver_ns + row->blame_collective_ns;
+    if (thread != pdiag_recorder.main)
+        return;
+    node->main_outside_ns -= row->span_ns + outside;
+    node->main_wait_ns += wait;
+    node->main_own_ns += inside + outside;
+}
+
+static void add_site(struct snapshot *snapshot, const struct thread *thread, const struct site *site) {
+    struct profile *profile = snapshot->profile;
+    struct replay_site counted;
+    if (thread == pdiag_recorder.main && snapshot->replayed)
+        counted = snapshot->replayed[site->number];
+    else
+        site_for_replay(thread, site, snapshot->now, &counted);
+    if (!counted.row.count && !counted.row.span_ns)
+        return;
+    estimate_waits(&counted);
+    struct site_row row = counted.row;
+    row.call = profile_intern(profile, site->call);
+    row.path = path_report(profile, site);
+    row.previous = site->previous ? site->previous->id : 0;
+    row.in_team = site->in_team;
+    row.ranks = !FIND_ROW(profile, sites, site->id);
+    row.most_count = row.count;
+    row.most_gap_ns = row.gap_ns;
+    row.time_ns = ticks_to_ns(site->sums.ticks + open_call_ticks(thread, site, snapshot->now));
+    row.bytes_sent = site->sums.bytes_sent;
+    row.messages = site->sums.messages;
+    row.failed_polls = site->sums.failed_polls;
+    row.supersteps = site->sums.supersteps;
+    row.step_compute_ns = ticks_to_ns(site->sums.step_compute_ticks);
+    row.step_mpi_ns = ticks_to_ns(site->sums.step_mpi_ticks);
+    row.step_bytes = site->sums.step_bytes;
+    profile_add(profile, TABLE_sites, &row);
+    int64_t blamed = row.blame_sender_ns + row.blame_receiver_ns + row.blame_collective_ns;
+    ADD_ROW(profile, site_ranks, .site = row.id, .rank = pdiag_recorder.rank, .count = row.count, .span_ns = row.span_ns,
+            .wait_ns = site_wait_ns(&row), .gap_ns = row.gap_ns, .blamed_ns = blamed, .bytes_moved = row.bytes_moved,
+            .previous = row.previous, .weight = row.gap_ns + row.span_ns / 2 + blamed);
+    add_to_rank(snapshot, thread, site, &row);
+}
+
+static void add_traffic(struct snapshot *snapshot, const struct thread *thread, const struct traffic *traffic) {
+    struct profile *profile = snapshot->profile;
+    int64_t time_ns = ticks_to_ns(traffic->sums.ticks);
+    ADD_ROW(profile, sizes, traffic->site->id, traffic->size_class, traffic->sums.count, traffic->sums.bytes, time_ns);
+    ADD_ROW(profile, traffic, .rank = pdiag_recorder.rank, .site = traffic->site->id, .peer = traffic->peer,
+            .size_class = traffic->size_class, .thread = thread->number, .count = traffic->sums.count,
+            .bytes = traffic->sums.bytes, .time_ns = time_ns, .tag = traffic->tag, .comm = traffic->comm,
+            .buffer = data_report(profile, traffic->buffer));
+}
+
+static void add_link(struct snapshot *snapshot, const struct link *link) {
+    const struct link_sums *sums = &link->sums;
+    int rank = pdiag_recorder.rank;
+    ADD_ROW(snapshot->profile, links, .rank = rank, .peer = link->peer, .region = region_id(link->region),
+            .sends = sums->sends, .receives = sums->receives, .bytes_out = sums->bytes_out, .bytes_in = sums->bytes_in,
+            .leads = sums->leads, .turns = sums->turns, .reply_ns = ticks_to_ns(sums->reply_ticks),
+            .away_ns = ticks_to_ns(sums->away_ticks), .stream_ns = ticks_to_ns(sums->stream_ticks),
+            .streams = sums->streams, .wildcards = sums->wildcards,
+            .first_ns = ticks_to_ns(sums->first_at - pdiag_recorder.started),
+            .last_ns = ticks_to_ns(sums->last_at - pdiag_recorder.started),
+            .work_before_ns = ticks_to_ns(sums->first_work - regions[link->region].first_work),
+            .work_after_ns = ticks_to_ns(most(region_last_work(link->region) - sums->last_work, 0)),
+            .longest_reply_ns = ticks_to_ns(sums->longest_reply_ticks), .opens = sums->first_was_send,
+.before_send_ns = ticks_to_ns(sums->before_send_ticks), .after_receive_ns = ticks_to_ns(sums->after_receive_ticks));
+    ADD_ROW(snapshot->profile, matrix, .from_band = band_of(rank, snapshot->ranks),
+            .to_band = band_of(link->peer, snapshot->ranks), .messages = sums->sends, .bytes = sums->bytes_out);
+    snapshot->nodes[link->region].bytes_out += sums->bytes_out;
+    snapshot->nodes[link->region].bytes_in += sums->bytes_in;
+}
+
+void snapshot_mpi(struct snapshot *snapshot) {
+    EACH_THREAD (thread) {
+        EACH_POOLED (thread->sites, site, site)
+            if (site->call)
+                add_site(snapshot, thread, site);
+        EACH_POOLED (thread->traffic, traffic, traffic)
+            if (traffic->sums.count)
+                add_traffic(snapshot, thread, traffic);
+        EACH_POOLED (thread->links, link, link)
+            if (link->sums.first_at && link->region != PAUSED_NODE)
+                add_link(snapshot, link);
+    }
+}

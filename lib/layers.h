@@ -1,0 +1,20 @@
+/* The layers: every second of every thread goes to exactly one. */
+#pragma once
+
+enum layer {
+    LAYER_USEFUL,
+    LAYER_COMM,
+    LAYER_SYNC,
+    LAYER_IMBALANCE,
+    LAYER_RUNTIME,
+    LAYER_IO,
+    LAYER_ILP,
+    LAYER_PLACEMENT,
+    LAYER_OTHER,
+    LAYER_COUNT
+};
+
+#define LAYER_BIT(layer) (1 << (layer))
+#define ALL_LAYERS (LAYER_BIT(LAYER_COUNT) - 1)
+
+extern const char *const layer_names[LAYER_COUNT];

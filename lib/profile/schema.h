@@ -1,0 +1,224 @@
+/* The profile's tables. This one list drives storage, merging, the wire format and the JSON.
+ *
+ * Every cell is an int64_t, and a cell that is absent reads 0. Keys come first. Columns and tables
+ * are only ever added at the end of their list, so that older profiles and parts stay readable.
+ * Texts, code addresses, paths, regions, sites and constructs are ids: hashes of what they name,
+ * and so the same on every rank. docs/profile.md describes the tables. */
+#pragma once
+
+// clang-format off
+#define RUN_COLUMNS(X) \
+    X(zero, KEY) X(job, MAX) X(ranks, MAX) X(ranks_seen, SUM) X(threads, SUM) X(wall_ns, MAX) \
+    X(incomplete, MAX) X(layers_off, OR) X(program, MAX) X(started_s, MAX) X(launcher, MAX) \
+    X(mpi, MAX) X(openmp, MAX) X(pattern, MAX) X(peak_memory_kib, MAX) X(sampled_ranks, SUM) \
+    X(scheduled_ranks, SUM) X(log_level, MAX) X(logged_ns, SUM) X(matched_ns, SUM) \
+    X(unmatched_calls, SUM) X(call_cost_ps, MAX) X(stored_level, MAX) X(folded_tables, OR) \
+    X(steps_over_ns, SUM) X(steps_alone_ns, SUM) X(untraced_ns, SUM)
+
+/* A rank's time within a scope: the whole run (0) or a region's name, nested regions included.
+ * Times are summed over threads; those named main_ are the first thread's alone. */
+#define RANK_COLUMNS(X) \
+    X(scope, KEY) X(rank, KEY) X(ranks, SUM) X(host, MAX) X(threads, SUM) X(wall_ns, SUM) \
+    X(slots_ns, SUM) X(useful_ns, SUM) X(transfer_ns, SUM) X(wait_ns, SUM) X(manage_ns, SUM) \
+    X(io_ns, SUM) X(off_cpu_ns, SUM) X(blocked_ns, SUM) X(queued_ns, SUM) X(own_ns, SUM) \
+    X(main_outside_ns, SUM) X(main_wait_ns, SUM) X(main_off_cpu_ns, SUM) X(main_blocked_ns, SUM) \
+    X(main_own_ns, SUM) X(main_serial_ns, SUM) X(blamed_ns, SUM) X(calls, SUM) \
+    X(bytes_out, SUM) X(bytes_in, SUM) X(system_ns, SUM) X(file_bytes, SUM) X(entries, SUM)
+
+#define CODE_COLUMNS(X) \
+    X(id, KEY) X(module, MAX) X(offset, MAX) X(function, MAX) X(file, MAX) X(line, MAX) \
+    X(is_data, MAX) X(inlined_into, MAX)
+
+#define PATH_COLUMNS(X) X(id, KEY) X(parent, MAX) X(code, MAX)
+
+#define REGION_COLUMNS(X) X(id, KEY) X(parent, MAX) X(name, MAX)
+
+/* One MPI function, on one call path, in one region. A gap is the work before a call. */
+#define SITE_COLUMNS(X) \
+    X(id, KEY) X(call, MAX) X(kind, MAX) X(path, MAX) X(region, MAX) X(previous, MAX) \
+    X(in_team, MAX) X(ranks, SUM) X(count, SUM) X(most_count, MAX) X(time_ns, SUM) \
+    X(span_ns, SUM) X(gap_ns, SUM) X(most_gap_ns, MAX) X(bytes_sent, SUM) X(bytes_moved, SUM) \
+    X(messages, SUM) X(failed_polls, SUM) X(late_sender_ns, SUM) X(late_receiver_ns, SUM) \
+    X(collective_wait_ns, SUM) X(estimated_wait_ns, SUM) X(induced_ns, SUM) \
+    X(blame_sender_ns, SUM) X(blame_receiver_ns, SUM) X(blame_collective_ns, SUM) \
+    X(blame_passed_ns, SUM) X(blame_unusual_ns, SUM) X(critical_gap_ns, SUM) \
+    X(critical_call_ns, SUM) X(supersteps, SUM) X(step_compute_ns, SUM) X(step_mpi_ns, SUM) \
+    X(step_bytes, SUM) X(step_idle_ns, SUM) X(idle_over_ns, SUM) X(compute_over_ns, SUM) \
+    X(compute_under_ns, SUM) X(comm_over_ns, SUM) X(comm_under_ns, SUM) X(bytes_over, SUM) \
+    X(bytes_under, SUM)
+
+#define SITE_RANK_COLUMNS(X) \
+    X(site, KEY) X(rank, KEY) X(count, SUM) X(span_ns, SUM) X(wait_ns, SUM) X(gap_ns, SUM) \
+    X(blamed_ns, SUM) X(bytes_moved, SUM) X(previous, MAX) X(weight, SUM)
+
+#define SIZE_COLUMNS(X) X(site, KEY) X(size_class, KEY) X(count, SUM) X(bytes, SUM) X(time_ns, SUM)
+
+/* `tag` and `comm` are -1, and `buffer` 0, where the row's calls differed in them. */
+#define TRAFFIC_COLUMNS(X) \
+    X(rank, KEY) X(site, KEY) X(peer, KEY) X(size_class, KEY) X(thread, KEY) X(count, SUM) \
+    X(bytes, SUM) X(time_ns, SUM) X(tag, MAX) X(comm, MAX) X(buffer, MAX)
+
+/* What one rank saw of its point-to-point messages with one peer. See struct link. */
+#define LINK_COLUMNS(X) \
+    X(rank, KEY) X(peer, KEY) X(region, KEY) X(sends, SUM) X(receives, SUM) X(bytes_out, SUM) \
+    X(bytes_in, SUM) X(leads, SUM) X(turns, SUM) X(reply_ns, SUM) X(away_ns, SUM) \
+    X(stream_ns, SUM) X(streams, SUM) X(wildcards, SUM) X(wait_ns, SUM) X(first_ns, MAX) \
+    X(last_ns, MAX) X(work_before_ns, SUM) X(work_after_ns, SUM) X(longest_reply_ns, MAX) \
+    X(opens, MAX) X(before_send_ns, SUM) X(after_receive_ns, SUM)
+
+#define MATRIX_COLUMNS(X) \
+    X(from_band, KEY) X(to_band, KEY) X(messages, SUM) X(bytes, SUM) X(wait_ns, SUM)
+
+/* One OpenMP parallel construct in one region. */
+#define CONSTRUCT_COLUMNS(X) \
+    X(id, KEY) X(region, MAX) X(code, MAX) X(caller, MAX) X(level, MAX) X(team_size, MAX) \
+    X(ranks, SUM) X(count, SUM) X(wall_ns, SUM) X(slots_ns, SUM) X(useful_ns, SUM) \
+    X(uneven_ns, SUM) X(start_ns, SUM) X(barrier_ns, SUM) X(barriers, SUM) X(single_ns, SUM) \
+    X(lock_ns, SUM) X(dispatch_ns, SUM) X(chunks, SUM) X(chunk_size, MAX) X(tasks, SUM) \
+    X(task_work_ns, SUM) X(task_runtime_ns, SUM) X(task_span_ns, SUM) X(task_depth, MAX) \
+    X(taskwait_ns, SUM) X(mpi_ns, SUM) X(serial_before_ns, SUM) X(serial_after_ns, SUM) \
+    X(off_cpu_ns, SUM) X(start_off_cpu_ns, SUM) X(blocked_ns, SUM) X(own_ns, SUM) \
+    X(split_span_ns, SUM) X(merge_span_ns, SUM)
+
+/* One thread number's share of a construct; construct 0 is time outside any. */
+#define MEMBER_COLUMNS(X) \
+    X(rank, KEY) X(construct, KEY) X(region, KEY) X(ancestry, KEY) X(level, MAX) \
+    X(team_size, MAX) X(cpu, MAX) X(useful_ns, SUM) X(wait_ns, SUM) X(off_cpu_ns, SUM)
+
+/* A lock, a task construct or a dynamic loop, inside a parallel construct. */
+#define SPOT_COLUMNS(X) \
+    X(construct, KEY) X(code, KEY) X(kind, KEY) X(count, SUM) X(lost_ns, SUM) X(work_ns, SUM) \
+    X(caller, MAX)
+
+/* `context` is the construct that ran, or else the site or construct that came next. */
+#define SAMPLE_COLUMNS(X) \
+    X(rank, KEY) X(thread, KEY) X(context, KEY) X(in_team, KEY) X(code, KEY) X(region, KEY) \
+    X(time_ns, SUM)
+
+#define THREAD_COLUMNS(X) \
+    X(rank, KEY) X(thread, KEY) X(host, MAX) X(binding, MAX) X(cpu, MAX) X(useful_ns, SUM) \
+    X(off_cpu_ns, SUM) X(queued_ns, SUM) X(blocked_ns, SUM)
+
+#define HOST_COLUMNS(X) X(host, KEY) X(machine, MAX) X(ranks, SUM) X(threads, SUM)
+
+#define CPU_COLUMNS(X) X(machine, KEY) X(cpu, KEY) X(core, MAX) X(numa, MAX) X(package, MAX)
+
+#define SLICE_COLUMNS(X) \
+    X(band, KEY) X(slice, KEY) X(useful_ns, SUM) X(mpi_ns, SUM) X(openmp_ns, SUM) X(bytes, SUM) \
+    X(messages, SUM)
+
+#define OBJECT_COLUMNS(X) \
+    X(name, KEY) X(key, KEY) X(useful_ns, SUM) X(mpi_ns, SUM) X(calls, SUM) \
+    X(bytes, SUM)
+
+#define COUNTER_COLUMNS(X) \
+    X(construct, KEY) X(team_size, KEY) X(event, KEY) X(value, SUM) X(counted_ns, SUM)
+
+/* Where a rank was when the job ended early. */
+#define STOP_COLUMNS(X) \
+    X(rank, KEY) X(reason, MAX) X(site, MAX) X(peer, MAX) X(comm, MAX) X(comm_size, MAX) \
+    X(collective, MAX) X(waited_ns, MAX) X(world_collectives, MAX)
+
+#define SCENARIO_COLUMNS(X) X(id, KEY) X(covered_ns, MAX) X(predicted_ns, MAX)
+
+/* The part of the event log that is kept for `pdiag whatif` and the timeline. See struct event. */
+#define EVENT_COLUMNS(X) \
+    X(rank, KEY) X(index, KEY) X(site, MAX) X(flags, MAX) X(enter_ns, MAX) X(time_ns, MAX) \
+    X(gap_ns, MAX) X(peer, MAX) X(key, MAX) X(bytes, MAX)
+
+/* The baseline run's useful time on a CPU, by function; function 0 is the whole run. */
+#define BASELINE_COLUMNS(X) \
+    X(function, KEY) X(time_ns, SUM) X(instructions, SUM) X(cycles, SUM) X(program, MAX)
+
+/* A blind spot, or with no `what` a warning about the settings. */
+#define NOTE_COLUMNS(X) X(what, KEY) X(why, KEY)
+
+/* name, row type, columns, most rows, what decides which rows stay, how columns merge */
+#define PROFILE_TABLES(X) \
+    X(run, run_row, RUN_COLUMNS, 1, KEEP_FIRST, AS_LISTED) \
+    X(ranks, rank_row, RANK_COLUMNS, 4096, KEEP_LARGEST(rank_row, main_outside_ns), AS_LISTED) \
+    X(bands, rank_row, RANK_COLUMNS, 64, KEEP_FIRST, AS_LISTED) \
+    X(totals, rank_row, RANK_COLUMNS, 1024, KEEP_FIRST, AS_LISTED) \
+    X(peaks, rank_row, RANK_COLUMNS, 1024, KEEP_FIRST, ALL_MAX) \
+    X(codes, code_row, CODE_COLUMNS, 1 << 17, KEEP_FIRST, AS_LISTED) \
+    X(paths, path_row, PATH_COLUMNS, 1 << 17, KEEP_FIRST, AS_LISTED) \
+    X(regions, region_row, REGION_COLUMNS, 4096, KEEP_FIRST, AS_LISTED) \
+    X(sites, site_row, SITE_COLUMNS, 1 << 16, KEEP_LARGEST(site_row, span_ns), AS_LISTED) \
+    X(site_ranks, site_rank_row, SITE_RANK_COLUMNS, 16384, KEEP_LARGEST(site_rank_row, weight), AS_LISTED) \
+    X(sizes, size_row, SIZE_COLUMNS, 1 << 16, KEEP_LARGEST(size_row, time_ns), AS_LISTED) \
+    X(traffic, traffic_row, TRAFFIC_COLUMNS, 16384, KEEP_LARGEST(traffic_row, time_ns), AS_LISTED) \
+    X(links, link_row, LINK_COLUMNS, 16384, KEEP_FIRST, AS_LISTED) \
+    X(matrix, matrix_row, MATRIX_COLUMNS, 4096, KEEP_FIRST, AS_LISTED) \
+    X(constructs, construct_row, CONSTRUCT_COLUMNS, 8192, KEEP_LARGEST(construct_row, slots_ns), AS_LISTED) \
+    X(members, member_row, MEMBER_COLUMNS, 16384, KEEP_LARGEST(member_row, useful_ns), AS_LISTED) \
+    X(spots, spot_row, SPOT_COLUMNS, 8192, KEEP_LARGEST(spot_row, lost_ns), AS_LISTED) \
+    X(samples, sample_row, SAMPLE_COLUMNS, 16384, KEEP_LARGEST(sample_row, time_ns), AS_LISTED) \
+    X(rank_samples, sample_row, SAMPLE_COLUMNS, 16384, KEEP_LARGEST(sample_row, time_ns), AS_LISTED) \
+    X(threads, thread_row, THREAD_COLUMNS, 4096, KEEP_FIRST, AS_LISTED) \
+    X(hosts, host_row, HOST_COLUMNS, 16384, KEEP_FIRST, AS_LISTED) \
+    X(cpus, cpu_row, CPU_COLUMNS, 16384, KEEP_FIRST, AS_LISTED) \
+    X(slices, slice_row, SLICE_COLUMNS, 4096, KEEP_FIRST, AS_LISTED) \
+    X(objects, object_row, OBJECT_COLUMNS, 1 << 16, KEEP_LARGEST(object_row, useful_ns), AS_LISTED) \
+    X(counters, counter_row, COUNTER_COLUMNS, 16384, KEEP_FIRST, AS_LISTED) \
+    X(stops, stop_row, STOP_COLUMNS, 1 << 20, KEEP_FIRST, AS_LISTED) \
+    X(scenarios, scenario_row, SCENARIO_COLUMNS, 64, KEEP_FIRST, AS_LISTED) \
+    X(events, event_row, EVENT_COLUMNS, STORED_EVENTS, KEEP_FIRST, AS_LISTED) \
+    X(notes, note_row, NOTE_COLUMNS, 64, KEEP_FIRST, AS_LISTED) \
+    X(baseline, baseline_row, BASELINE_COLUMNS, 16385, KEEP_FIRST, AS_LISTED)
+
+#define PROFILE_ROW_TYPES(X) \
+    X(run_row, RUN_COLUMNS) X(rank_row, RANK_COLUMNS) X(code_row, CODE_COLUMNS) \
+    X(path_row, PATH_COLUMNS) X(region_row, REGION_COLUMNS) X(site_row, SITE_COLUMNS) \
+    X(site_rank_row, SITE_RANK_COLUMNS) X(size_row, SIZE_COLUMNS) X(traffic_row, TRAFFIC_COLUMNS) \
+    X(link_row, LINK_COLUMNS) X(matrix_row, MATRIX_COLUMNS) X(construct_row, CONSTRUCT_COLUMNS) \
+    X(member_row, MEMBER_COLUMNS) X(spot_row, SPOT_COLUMNS) X(sample_row, SAMPLE_COLUMNS) \
+    X(thread_row, THREAD_COLUMNS) X(host_row, HOST_COLUMNS) X(cpu_row, CPU_COLUMNS) \
+    X(slice_row, SLICE_COLUMNS) X(object_row, OBJECT_COLUMNS) X(counter_row, COUNTER_COLUMNS) \
+    X(stop_row, STOP_COLUMNS) X(scenario_row, SCENARIO_COLUMNS) X(event_row, EVENT_COLUMNS) \
+    X(note_row, NOTE_COLUMNS) X(baseline_row, BASELINE_COLUMNS)
+// clang-format on
+
+enum {
+    PROFILE_VERSION = 1,
+    BANDS = 64,          /* groups of neighbouring ranks, in tables that must not grow with the job */
+    SLICES = 32,         /* equal parts of the run's time */
+    STORED_EVENTS = 32768,
+    MOST_RANKS = 1 << 22,
+    MOST_FRAMES = 32,    /* of a call path; outer ones are cut */
+    MOST_LEVELS = 5,     /* of nested teams that `ancestry` tells apart */
+    ANCESTRY_BITS = 10,  /* for each level's thread number, outermost lowest */
+    PAUSED_REGION = 2,   /* even, so no id equals it */
+    NO_PEER = -1,
+    ANY_PEER = -2,
+};
+
+/* The values below are stored in profiles: append only. */
+enum call_kind {
+    CALL_POINT_TO_POINT,
+    CALL_COLLECTIVE,
+    CALL_ONE_SIDED,
+    CALL_MANAGEMENT,
+    CALL_IO,
+    CALL_MARKER, /* the edge of a region: it splits the work between two calls */
+    CALL_END,    /* the wait in MPI_Finalize for the last rank */
+};
+
+enum spot_kind { SPOT_LOCK, SPOT_TASK, SPOT_LOOP };
+enum launcher { LAUNCHER_NONE, LAUNCHER_OPEN_MPI, LAUNCHER_MPICH, LAUNCHER_SLURM };
+enum scenario_id { SCENARIO_UNCHANGED, SCENARIO_NO_PDIAG, SCENARIO_IDEAL_NETWORK, SCENARIO_EVEN_WORK, STANDARD_SCENARIOS };
+enum stop_reason { STOP_FINALIZED = 1000, STOP_ABORTED, STOP_EXITED }; /* or a signal's number */
+
+/* What an event did. A call that did several things is several events; `flags` tells them. */
+enum event_flag {
+    EVENT_SAME_CALL = 1,   /* continues the event before it */
+    EVENT_SEND = 2,
+    EVENT_RECEIVE = 4,
+    EVENT_COLLECTIVE = 8,  /* `peer` holds the communicator's size */
+    EVENT_STARTS = 16,
+    EVENT_COMPLETES = 32,
+    EVENT_FROM_ROOT = 64,  /* a broadcast or scatter */
+    EVENT_TO_ROOT = 128,   /* a reduction or gather */
+    EVENT_IS_ROOT = 256,
+    EVENT_ENDS_STEP = 512,
+    EVENT_PEEKS = 1024,    /* a probe: it waits for a message but leaves it */
+};

@@ -1,0 +1,177 @@
+#include "lib/record/callpath.h"
+
+#include "lib/base/library.h"
+#include "lib/record/chores.h"
+#include "lib/record/modules.h"
+#include "lib/record/regions.h"
+#include <errno.h>
+
+#define UNW_LOCAL_ONLY
+#include <libunwind.h>
+
+/* Linking libunwind would take over C++ exceptions, so it is opened with local scope. */
+static struct {
+    int (*get_context)(unw_context_t *context);
+    __typeof__(&unw_init_local) init;
+    __typeof__(&unw_step) step;
+    __typeof__(&unw_get_reg) get_register;
+    __typeof__(&unw_get_save_loc) get_location;
+} unwinder;
+static bool can_unwind;
+
+#define SPELLED(name) #name
+#define SYMBOL(name) SPELLED(name)
+
+void callpath_start(void) {
+    static const struct import imports[] = {
+#ifdef ARCH_UNWIND_CONTEXT_FUNCTION
+        {ARCH_UNWIND_CONTEXT_FUNCTION, &unwinder.get_context},
+#endif
+        {SYMBOL(unw_init_local), &unwinder.init}, {SYMBOL(unw_step), &unwinder.step},
+        {SYMBOL(unw_get_reg), &unwinder.get_register}, {SYMBOL(unw_get_save_loc), &unwinder.get_location}};
+    can_unwind = library_import((const char *[]){"libunwind.so.8", NULL}, imports, COUNT_OF(imports));
+    if (!can_unwind)
+        pdiag_note("call paths beyond the caller", "libunwind is not installed");
+}
+
+void path_cache_clear(struct path_cache *cache) {
+    if (cache->used)
+        memset(cache->buckets, 0, sizeof cache->buckets);
+    cache->used = 0;
+}
+
+struct walk {
+    struct cached_path *path;
+    code_t frames[MOST_FRAMES];
+    int depth;
+    size_t needed_words; /* those up to the outermost frame of the program's own */
+};
+
+static void watch_word(struct walk *walk, uintptr_t at, uintptr_t value) {
+    walk->path->words[walk->path->word_count++] = (struct stack_word){(const uintptr_t *)at, value};
+}
+
+static void add_frame(struct walk *walk, uintptr_t return_address) {
+    code_t code = code_at(return_address - 1);
+    if (code && code_owner(code) == OWNER_PROGRAM) {
+        walk->frames[walk->depth++] = code;
+        walk->needed_words = walk->path->word_count;
+    }
+}
+
+/* Where a register's value was saved, if that is on this stack and still holds it; else 0. */
+__attribute__((no_sanitize("address"))) static uintptr_t
+saved_at(unw_cursor_t *cursor, int number, const void *frame, unw_word_t value) {
+    unw_save_loc_t location;
+    unw_word_t stack;
+    if (unwinder.get_location(cursor, number, &location) != 0 || location.type != UNW_SLT_MEMORY ||
+        unwinder.get_register(cursor, UNW_REG_SP, &stack) != 0)
+        return 0;
+    uintptr_t at = location.u.addr;
+    return at >= (uintptr_t)frame && at < stack && *(uintptr_t *)at == value ? at : 0;
+}
+
+__attribute__((no_sanitize("address"))) static void unwind(struct walk *walk, const void *frame) {
+    unw_context_t context;
+    unw_cursor_t cursor;
+#ifdef ARCH_UNWIND_CONTEXT_FUNCTION
+    unwinder.get_context(&context);
+#else
+    unw_getcontext(&context);
+#endif
+    if (unwinder.init(&cursor, &context) != 0)
+        return;
+    uintptr_t inner_stack = 0, inner_pointer = 0, inner_pointer_at = 0;
+    while (walk->depth < MOST_FRAMES && walk->path->word_count + 2 <= MOST_PATH_WORDS &&
+           unwinder.step(&cursor) > 0) {
+        unw_word_t address, stack, pointer;
+        unwinder.get_register(&cursor, UNW_REG_IP, &address);
+        unwinder.get_register(&cursor, UNW_REG_SP, &stack);
+        unwinder.get_register(&cursor, ARCH_UNWIND_FRAME_POINTER, &pointer);
+        if (stack <= (uintptr_t)frame)
+            continue;
+        if (inner_stack) {
+            uintptr_t address_at = saved_at(&cursor, UNW_REG_IP, frame, address);
+            if (!address_at)
+                return;
+            /* A frame that keeps a frame pointer may vary in size, as with a variable-length array. */
+            if (inner_pointer_at && inner_pointer >= inner_stack && inner_pointer + 2 * sizeof pointer <= stack &&
+                inner_pointer % sizeof pointer == 0 && ((uintptr_t *)inner_pointer)[1] == address)
+                watch_word(walk, inner_pointer_at, inner_pointer);
+            watch_word(walk, address_at, address);
+            add_frame(walk, address);
+        }
+        inner_stack = stack;
+        inner_pointer = pointer;
+        inner_pointer_at = saved_at(&cursor, ARCH_UNWIND_FRAME_POINTER, frame, pointer);
+    }
+}
+
+struct site *site_for(struct thread *thread, const struct call_type *call, const code_t *frames, int depth) {
+    enum { RESERVED = 1024, RESERVED_FOR_CALLS = 512 };
+    int region = LOAD(pdiag_recorder.region);
+    for (uint32_t reserved = RESERVED;; reserved -= RESERVED_FOR_CALLS) {
+        uint64_t key = hash_mix((uint64_t)text_id(call->name), (uint64_t)region_id(region));
+        for (int i = 0; i < depth; i++)
+            key = hash_mix(key, (uint64_t)code_id(frames[i]));
+        struct site *site = pool_find(&thread->sites, key);
+        if (site)
+            return site;
+        if ((site = pool_add(&thread->sites, key, reserved))) {
+            site->id = hash_to_id(key);
+            site->call = call->name;
+            site->kind = call->kind;
+            site->region = region;
+            site->number = (int)thread->sites.count - 1;
+            site->in_team = thread->team && thread->account->team_size > 1;
+            for (site->depth = 0; site->depth < depth; site->depth++)
+                site->frames[site->depth] = frames[site->depth];
+            return site;
+        }
+        /* First the path goes, then the region. One site for each MPI function always fits. */
+        STORE(pdiag_recorder.folded, true);
+        if (!reserved)
+            return (struct site *)thread->sites.rows;
+        region = depth ? region : 0;
+        depth = 0;
+    }
+}
+
+/* A program with very many paths would unwind without end. */
+static bool within_budget(const struct path_cache *cache, int64_t now) {
+    return cache->unwind_ticks < ns_to_ticks(40 * MILLISECOND_NS) + (now - pdiag_recorder.started) / 200;
+}
+
+struct site *pdiag_path_miss(struct thread *thread, const struct call_type *call, const void *frame) {
+    int saved_errno = errno;
+    int64_t started = read_ticks();
+    struct path_cache *cache = thread->paths;
+    if (cache->used == CACHED_PATHS)
+        path_cache_clear(cache);
+    struct cached_path *path = &cache->paths[cache->used++], **bucket = path_bucket(cache, frame);
+    path->frame = frame;
+    path->call = call;
+    path->stamp = LOAD(pdiag_recorder.stamp);
+    path->word_count = 0;
+    const uintptr_t *return_address = (const uintptr_t *)frame + 1;
+    struct walk walk = {.path = path, .needed_words = 1};
+    watch_word(&walk, (uintptr_t)return_address, *return_address);
+    add_frame(&walk, *return_address);
+    if (can_unwind && within_budget(cache, started))
+        unwind(&walk, frame);
+    else if (can_unwind)
+        pdiag_note("some call paths beyond the caller", "there were too many to unwind cheaply");
+    path->word_count = walk.needed_words;
+    path->site = site_for(thread, call, walk.frames, walk.depth);
+    /* Appended, because the paths seen first tend to be the ones that stay hot. */
+    while (*bucket)
+        bucket = &(*bucket)->next;
+    path->next = NULL;
+    *bucket = path;
+    int64_t spent = read_ticks() - started;
+    cache->unwind_ticks += spent;
+    thread->account->sums.chore_ticks += spent;
+    thread->since += spent;
+    errno = saved_errno;
+    return path->site;
+}

@@ -1,0 +1,95 @@
+#include "lib/record/chores.h"
+
+#include <errno.h>
+
+/* A thread that loses its CPU loses it for longer than this, so only such stretches are worth the
+ * two system calls that tell. */
+#define LONG_STRETCH_NS (400 * MICROSECOND_NS)
+#define FIRST_SLICE_SHIFT 18
+
+void chores_start(struct thread *thread) {
+    thread->long_ticks = ns_to_ticks(LONG_STRETCH_NS);
+    thread->next_chore = 0;
+    sampler_start(thread);
+    schedule_start(thread);
+    counters_start(thread);
+}
+
+void chores_stop(struct thread *thread) {
+    sampler_stop(thread);
+    schedule_stop(thread);
+    counters_stop(thread);
+}
+
+int64_t slice_ticks(const struct thread *thread) {
+    return INT64_C(1) << (FIRST_SLICE_SHIFT + thread->slice_shift);
+}
+
+static void slice_add(struct slice *into, const struct slice *more, int sign) {
+    into->useful_ticks += sign * more->useful_ticks;
+    into->mpi_ticks += sign * more->mpi_ticks;
+    into->openmp_ticks += sign * more->openmp_ticks;
+    into->bytes += sign * more->bytes;
+    into->messages += sign * more->messages;
+}
+
+static struct slice slice_of(const int64_t ticks[ACTIVITY_COUNT]) {
+    struct slice slice = {.useful_ticks = work_in(ticks), .mpi_ticks = ticks[DOING_MPI]};
+    for (int activity = DOING_START; activity < DOING_NESTED; activity++)
+        slice.openmp_ticks += ticks[activity];
+    return slice;
+}
+
+static void widen_slices(struct thread *thread) {
+    for (int i = 0; i < THREAD_SLICES; i++) {
+        struct slice old = thread->slices[i];
+        thread->slices[i] = (struct slice){0};
+        slice_add(&thread->slices[i / 2], &old, 1);
+    }
+    thread->slice_shift++;
+}
+
+/* Chores run at each slice's edge, so all but the last stretch lies in the slice where it began. */
+static void update_slices(struct thread *thread, int64_t now, int64_t spent) {
+    int64_t end = most(now - pdiag_recorder.started, 0), start = clamp(end - spent, 0, end);
+    while (end >> (FIRST_SLICE_SHIFT + thread->slice_shift) >= THREAD_SLICES)
+        widen_slices(thread);
+    int shift = FIRST_SLICE_SHIFT + thread->slice_shift;
+    struct slice total = slice_of(thread->totals), *first = &thread->slices[start >> shift];
+    total.bytes = thread->bytes;
+    total.messages = thread->messages;
+    slice_add(first, &total, 1);
+    slice_add(first, &thread->sliced, -1);
+    thread->sliced = total;
+    for (int64_t at = (start >> shift) + 1; at <= end >> shift; at++) {
+        int64_t ticks[ACTIVITY_COUNT] = {0};
+        ticks[thread->activity] = least(end, (at + 1) << shift) - (at << shift);
+        struct slice moved = slice_of(ticks);
+        slice_add(&thread->slices[at], &moved, 1);
+        slice_add(first, &moved, -1);
+    }
+    thread->next_chore = pdiag_recorder.started + (((end >> shift) + 1) << shift);
+}
+
+int64_t pdiag_thread_chores(struct thread *thread, int64_t now, int64_t spent) {
+    if (!LOAD(pdiag_recorder.active))
+        return now;
+    int saved_errno = errno;
+    sampler_drain(thread);
+    if (spent >= thread->long_ticks) {
+        thread->account->cpu = thread->cpu = sched_getcpu();
+        schedule_read(thread, now, spent);
+        counters_read(thread, now, spent);
+    }
+    if (now >= thread->next_chore)
+        update_slices(thread, now, spent);
+    if (pdiag_recorder.has_objects) {
+        thread->next_chore = 0;
+        if (is_work(thread->activity))
+            pdiag_buckets_add(thread, now, spent, false);
+    }
+    errno = saved_errno;
+    int64_t after = read_ticks();
+    thread->account->sums.chore_ticks += after - now;
+    return after;
+}

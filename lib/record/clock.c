@@ -1,0 +1,90 @@
+#include "lib/record/clock.h"
+
+#include <time.h>
+
+struct reading {
+    int64_t ticks, ns;
+};
+
+static struct reading first, aligned[2];
+static int alignments;
+static int64_t job_origin_ns, distortion_ns;
+static double tick_ns = 1, distortion_drift;
+
+int64_t pdiag_host_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    int64_t ns = now.tv_sec * SECOND_NS + now.tv_nsec;
+    return ns + distortion_ns + (int64_t)(distortion_drift * (double)(ns - first.ns));
+}
+
+/* The tightest of a few tries, in case one was interrupted. */
+static struct reading read_both(void) {
+    struct reading best = {0};
+    int64_t tightest = INT64_MAX;
+    for (int try = 0; try < 5; try++) {
+        int64_t before = read_ticks(), ns = pdiag_host_ns(), spread = read_ticks() - before;
+        if (spread < tightest) {
+            tightest = spread;
+            best = (struct reading){before + spread / 2, ns};
+        }
+    }
+    return best;
+}
+
+void pdiag_clock_distort(int64_t offset_ns, double drift) {
+    distortion_ns = offset_ns;
+    distortion_drift = drift;
+    first.ns += offset_ns;
+}
+
+void clock_start(void) {
+    first = read_both();
+    while (pdiag_host_ns() - first.ns < 50 * MICROSECOND_NS)
+        continue;
+    clock_calibrate();
+}
+
+void clock_calibrate(void) {
+    struct reading now = read_both();
+    tick_ns = ratio((double)(now.ns - first.ns), (double)(now.ticks - first.ticks));
+}
+
+int64_t ticks_to_ns(int64_t ticks) {
+    return (int64_t)((double)ticks * tick_ns);
+}
+
+int64_t ns_to_ticks(int64_t ns) {
+    return (int64_t)((double)ns / tick_ns);
+}
+
+double clock_read_cost_ns(void) {
+    enum { READS = 64 };
+    int64_t quickest = INT64_MAX;
+    for (int try = 0; try < 8; try++) {
+        int64_t start = read_ticks(), end = start;
+        for (int i = 0; i < READS; i++)
+            end = read_ticks();
+        quickest = least(quickest, end - start);
+    }
+    return (double)quickest * tick_ns / READS;
+}
+
+void pdiag_clock_align(int64_t ahead_ns, int64_t origin_ns) {
+    if (!alignments)
+        job_origin_ns = origin_ns;
+    struct reading now = read_both();
+    now.ns -= ahead_ns + job_origin_ns;
+    aligned[alignments++ ? 1 : 0] = now;
+    clock_calibrate();
+    if (alignments > 1 && now.ns > aligned[0].ns)
+        tick_ns = (double)(now.ns - aligned[0].ns) / (double)(now.ticks - aligned[0].ticks);
+}
+
+int64_t clock_origin_ticks(void) {
+    return aligned[0].ticks - ns_to_ticks(aligned[0].ns);
+}
+
+int64_t job_ns(int64_t ticks) {
+    return aligned[0].ns + ticks_to_ns(ticks - aligned[0].ticks);
+}

@@ -1,0 +1,25 @@
+/* The processor's ticks, and how they map to the job's common time. */
+#pragma once
+#include "lib/arch/arch.h"
+
+/* Takes the first reading that ticks are calibrated against. */
+void clock_start(void);
+/* Measures the tick's length over all the time since then. Async-signal-safe. */
+void clock_calibrate(void);
+int64_t ticks_to_ns(int64_t ticks);
+int64_t ns_to_ticks(int64_t ns);
+/* What one reading of the ticks costs. */
+double clock_read_cost_ns(void);
+
+/* This host's monotonic clock. */
+EXPORT int64_t pdiag_host_ns(void);
+/* Makes that clock wrong, so that tests can see alignment at work. */
+EXPORT void pdiag_clock_distort(int64_t offset_ns, double drift);
+
+/* States that this host's clock is now `ahead_ns` ahead of the job's. The first call gives the
+ * job's `origin_ns`, on the job's clock; a second, at the end, fixes the drift. */
+EXPORT void pdiag_clock_align(int64_t ahead_ns, int64_t origin_ns);
+/* The tick at which the job's time was 0. */
+int64_t clock_origin_ticks(void);
+/* Nanoseconds since the job's origin; exact after the second alignment. */
+int64_t job_ns(int64_t ticks);

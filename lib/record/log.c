@@ -1,0 +1,82 @@
+#include "lib/record/log.h"
+
+#include "lib/base/memory.h"
+#include "lib/record/thread.h"
+
+struct event_log *log_create(size_t bytes) {
+    size_t capacity = bytes / sizeof(struct event);
+    struct event_log *log = capacity >= 16 ? pdiag_map(sizeof *log + bytes) : NULL;
+    if (log) {
+        log->capacity = capacity;
+        log_restart(log);
+    }
+    return log;
+}
+
+void log_restart(struct event_log *log) {
+    *log = (struct event_log){
+        .events = (struct event *)(log + 1), .capacity = log->capacity, .nearly_full = log->capacity - log->capacity / 16,
+        .origin = clock_origin_ticks(), .window_end = INT64_MAX, .window_start = INT64_MIN,
+        .tick_ns = (double)ticks_to_ns(INT64_C(1) << 40) / 0x1p40, .long_ticks = 1};
+}
+
+static int64_t log_ns(const struct event_log *log, int64_t ticks) {
+    return (int64_t)((double)(ticks - log->origin) * log->tick_ns);
+}
+
+static int64_t length_of(const struct event *event) {
+    return most(event->exit - event->enter, event->gap);
+}
+
+/* Raises the bar for long calls until they fill at most an eighth of the log. */
+static void limit_long_calls(struct event_log *log) {
+    size_t counts[65] = {0}, kept = 0;
+    int length = 0;
+    for (const struct event *event = log->events; event < log->events + log->count; event++) {
+        if (!(event->flags & EVENT_SAME_CALL))
+            length = bit_length((uint64_t)most(length_of(event), 0));
+        counts[length]++;
+    }
+    for (length = 62; length > 0 && kept + counts[length] <= log->capacity / 8; length--)
+        kept += counts[length];
+    log->long_ticks = most(log->long_ticks, INT64_C(1) << length);
+}
+
+void log_thin(struct event_log *log, int level) {
+    if (!level)
+        return;
+    limit_long_calls(log);
+    log->level = level;
+    struct event *end = log->events;
+    struct window window = {0, INT64_MIN};
+    bool keep = false;
+    for (struct event *event = log->events; event < log->events + log->count; event++) {
+        if (!(event->flags & EVENT_SAME_CALL)) {
+            if (log_ns(log, event->enter) >= window.end_ns)
+                window = window_after(level, log_ns(log, event->enter));
+            event->is_long = length_of(event) >= log->long_ticks;
+            keep = event->is_long || log_ns(log, event->exit) >= window.start_ns;
+        }
+        if (keep)
+            *end++ = *event;
+    }
+    log->count = (size_t)(end - log->events);
+}
+
+void pdiag_log_advance(struct event_log *log, int64_t enter) {
+    if (log->count >= log->nearly_full) {
+        int64_t started = read_ticks();
+        while (log->count > log->capacity * 3 / 4 && log->level < MOST_LOG_LEVEL)
+            log_thin(log, log->level + 1);
+        if (log->count >= log->nearly_full)
+            log->count = 0;
+        int64_t spent = read_ticks() - started;
+        pdiag_thread->account->sums.chore_ticks += spent;
+        pdiag_thread->since += spent;
+    }
+    if (log->level) {
+        struct window window = window_after(log->level, log_ns(log, enter));
+        log->window_start = log->origin + (int64_t)((double)window.start_ns / log->tick_ns);
+        log->window_end = log->origin + (int64_t)((double)window.end_ns / log->tick_ns);
+    }
+}

@@ -1,0 +1,27 @@
+/* The main thread's event log. It has a fixed size, and thins itself when full. */
+#pragma once
+#include "lib/record/clock.h"
+#include "lib/replay/event.h"
+
+struct event_log {
+    struct event *events;
+    size_t count, capacity, nearly_full;
+    int level;
+    int64_t origin, window_start, window_end; /* in ticks */
+    double tick_ns;                           /* fixed, so that windows stay where they were */
+    int64_t long_ticks;                       /* a call or gap this long is kept anywhere */
+};
+
+struct event_log *log_create(size_t bytes);
+/* Empties it, and takes its windows from the clock as now aligned. */
+void log_restart(struct event_log *log);
+/* Moves on to the next window, and makes room. */
+EXPORT void pdiag_log_advance(struct event_log *log, int64_t enter);
+/* Keeps only the windows of this level, and the longest calls. */
+void log_thin(struct event_log *log, int level);
+
+HOT bool log_wants(struct event_log *log, int64_t enter, int64_t exit, int64_t gap) {
+    if (UNLIKELY(enter >= log->window_end || log->count >= log->nearly_full))
+        pdiag_log_advance(log, enter);
+    return exit >= log->window_start || most(exit - enter, gap) >= log->long_ticks;
+}

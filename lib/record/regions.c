@@ -1,0 +1,114 @@
+#include "lib/record/regions.h"
+
+#include "lib/base/files.h"
+#include "lib/front/parts.h"
+#include "lib/record/calls.h"
+#include "lib/record/chores.h"
+
+struct region regions[MOST_REGIONS] = {[PAUSED_NODE] = {.id = PAUSED_REGION}};
+int region_count = 2;
+
+static int open_node, dropped_depth;
+static bool paused;
+static int64_t settled;
+
+int64_t region_ticks(int node, int64_t now) {
+    return regions[node].ticks + (node == pdiag_recorder.region ? now - most(settled, pdiag_recorder.started) : 0);
+}
+
+int64_t region_last_work(int node) {
+    for (int open = open_node; open && node; open = regions[open].parent)
+        node = open == node ? 0 : node;
+    return node ? regions[node].last_work : pdiag_recorder.main->work_ticks;
+}
+
+static void settle(int64_t now) {
+    regions[pdiag_recorder.region].ticks = region_ticks(pdiag_recorder.region, now);
+    settled = now;
+    for (int node = open_node; node; node = regions[node].parent)
+        regions[node].last_work = pdiag_recorder.main->work_ticks;
+}
+
+void regions_restart(void) {
+    for (int node = 0; node < region_count; node++)
+        regions[node].ticks = regions[node].entries = regions[node].first_work = 0;
+}
+
+int region_scopes(int node, int64_t scopes[MOST_REGIONS]) {
+    int count = node != PAUSED_NODE;
+    scopes[0] = 0;
+    for (; count && node; node = regions[node].parent) {
+        int seen = 0;
+        scopes[count] = text_id(regions[node].name);
+        while (scopes[seen] != scopes[count])
+            seen++;
+        count += seen == count;
+    }
+    return count;
+}
+
+static void begin(const char *name) {
+    int node = PAUSED_NODE + 1;
+    while (node < region_count && (regions[node].parent != open_node || strcmp(regions[node].name, name) != 0))
+        node++;
+    if (dropped_depth || node == MOST_REGIONS) {
+        dropped_depth++;
+        pdiag_note("some named regions", "there are more than 254; the rest count as the region around them");
+        return;
+    }
+    struct region *region = &regions[node];
+    if (node == region_count) {
+        region->id = hash_to_id(hash_mix((uint64_t)regions[open_node].id, (uint64_t)text_id(name)));
+        region->parent = open_node;
+        append_text(region->name, sizeof region->name, name);
+        region_count++;
+    }
+    if (!region->entries++)
+        region->first_work = pdiag_recorder.main->work_ticks;
+    open_node = node;
+}
+
+static void end(const char *name) {
+    static bool warned;
+    if (dropped_depth) {
+        dropped_depth--;
+        return;
+    }
+    int node = open_node;
+    while (node && strcmp(regions[node].name, name) != 0)
+        node = regions[node].parent;
+    if (node) {
+        open_node = regions[node].parent;
+    } else if (!warned) {
+        struct problem problem;
+        fail(&problem, "the end of region '%s' is ignored: no region of that name is open", name);
+        pdiag_note(NULL, problem.text);
+        warned = true;
+    }
+}
+
+void pdiag_core_region(int action, const char *name) {
+    struct thread *thread = pdiag_thread;
+    if (!LOAD(pdiag_recorder.active))
+        return;
+    if (thread != LOAD(pdiag_recorder.main) || thread->team || !is_work(thread->activity)) {
+        pdiag_note("regions and pauses inside parallel constructs or other threads",
+                   "only the main thread marks them, outside parallel constructs");
+        return;
+    }
+    char copy[REGION_NAME_SIZE] = "";
+    append_text(copy, sizeof copy, name ? name : "");
+    name = *trim(copy) ? trim(copy) : "(unnamed)";
+    settle(call_mark(thread, CALL_MARKER));
+    if (action == REGION_BEGIN)
+        begin(name);
+    else if (action == REGION_END)
+        end(name);
+    else
+        paused = action == REGION_PAUSE;
+    int node = paused ? PAUSED_NODE : open_node;
+    /* The stamp's low bits are the region, so a path cached for one is found on its next entry. */
+    __atomic_fetch_xor(&pdiag_recorder.stamp, (uint64_t)(pdiag_recorder.region ^ node), __ATOMIC_RELAXED);
+    STORE(pdiag_recorder.region, node);
+    thread->account = account_for(thread, NULL, 0, 1);
+}

@@ -1,0 +1,262 @@
+/* One thread's buffer. Only that thread writes it; the end of the job reads them all. */
+#pragma once
+#include "lib/options.h"
+#include "lib/profile/schema.h"
+#include "lib/record/clock.h"
+#include "lib/record/pool.h"
+
+/* What a thread is doing. The first three are the program's own work. */
+enum activity {
+    DOING_WORK,
+    DOING_SINGLE,
+    DOING_TASK,
+    DOING_MPI,
+    DOING_START,    /* between a fork and this thread's first instruction in it */
+    DOING_BARRIER,
+    DOING_LOCK,
+    DOING_TASKWAIT,
+    DOING_TASK_CREATION,
+    DOING_NESTED,   /* booked in an inner team's account */
+    DOING_NOTHING,  /* at a join or between teams: found later, by subtraction */
+    ACTIVITY_COUNT
+};
+
+enum { LENGTH_CLASSES = 40, THREAD_SLICES = 256, MOST_COUNTERS = 8, MOST_TASK_DEPTH = 64, MOST_TEAM_DEPTH = 16 };
+
+/* A module's number in the top 16 bits, and an offset into it. 0 is unknown. */
+typedef uint64_t code_t;
+
+/* A thread's time in one role: as one member of a construct's team, or outside any. */
+struct account {
+    uint64_t key;
+    int64_t construct, ancestry;
+    int region, level, team_size, cpu;
+    code_t code;
+    struct {
+        int64_t ticks[ACTIVITY_COUNT];
+        int64_t team_events, chore_ticks, barriers, tasks, tasks_run, task_depth, split_ticks, merge_ticks, chunk_size;
+        int64_t off_cpu_ns, start_off_cpu_ns, blocked_ns, queued_ns;
+        int64_t counted_ticks, counters[MOST_COUNTERS];
+    } sums;
+};
+
+/* A parallel construct, as seen by the thread that forks it. */
+struct construct {
+    uint64_t key;
+    int64_t id;
+    code_t code, caller;
+    int region, level;
+    struct construct_sums {
+        int64_t count, team_size, ticks, slot_ticks, serial_before_ticks, span_ticks;
+    } sums;
+};
+
+struct spot {
+    uint64_t key;
+    int64_t construct;
+    code_t code, caller;
+    enum spot_kind kind;
+    int region;
+    struct {
+        int64_t count, timed, lost_ticks, work_ticks;
+    } sums;
+};
+
+struct sample {
+    uint64_t key;
+    int64_t context;
+    code_t code;
+    int region;
+    bool in_team;
+    struct {
+        int64_t count;
+    } sums;
+};
+
+struct site {
+    uint64_t key;
+    int64_t id;
+    const char *call;
+    enum call_kind kind;
+    int region, number, depth;
+    bool in_team;
+    struct traffic *last_traffic;
+    const struct site *previous;
+    struct {
+        int64_t count, ticks, gap_ticks, bytes_sent, bytes_moved, messages, failed_polls;
+        int64_t supersteps, step_compute_ticks, step_mpi_ticks, step_bytes;
+        /* By the bit length of the time in ticks. A polling loop is one entry. */
+        struct length_class {
+            int64_t count, ticks;
+        } classes[LENGTH_CLASSES];
+    } sums;
+    code_t frames[MOST_FRAMES]; /* innermost first */
+};
+
+struct traffic {
+    uint64_t key;
+    const struct site *site;
+    int peer, size_class, tag;
+    int64_t comm;
+    const void *buffer;
+    struct {
+        int64_t count, bytes, ticks;
+    } sums;
+};
+
+/* The rhythm of point-to-point messages with one peer, from which patterns are recognised. The
+ * work between two messages is a reply (receive, then send), away (send, then receive) or part of
+ * a stream (the same direction twice). */
+struct link {
+    uint64_t key;
+    int peer, region;
+    struct link_sums {
+        int64_t sends, receives, bytes_out, bytes_in, leads, turns, streams, wildcards;
+        int64_t reply_ticks, away_ticks, stream_ticks, longest_reply_ticks, before_send_ticks, after_receive_ticks;
+        int64_t first_work, last_work, first_at, last_at, first_was_send, last_was_send;
+    } sums;
+};
+
+struct slice {
+    int64_t useful_ticks, mpi_ticks, openmp_ticks, bytes, messages;
+};
+
+/* The MPI call in progress, or the last one. */
+struct call {
+    struct site *site;
+    const void *frame, *buffer;
+    int64_t enter, exit, gap, bytes, comm;
+    int messages, peer, tag, events;
+    bool logged;
+    /* For a job that ends early: what the call was given, which the back end can make sense of. */
+    struct awaited {
+        uintptr_t comm;
+        int peer, request_count; /* the requests are in the thread's scratch memory */
+    } awaited;
+};
+
+/* A running task; the implicit task of a team's member is one too. */
+struct task_frame {
+    _Alignas(64) int64_t children_span; /* written by the threads that finish its children */
+    int64_t span, started_span, joined_span;
+    uint64_t origin;
+    enum activity resumes, works_as;
+    bool has_children;
+};
+
+/* One execution of a parallel construct. Members read it; only `span` is written by them. */
+struct team {
+    _Alignas(64) int64_t id, ancestry, forked;
+    code_t code;
+    int region, level;
+    _Alignas(64) int64_t span;
+    _Alignas(64) struct construct *construct;
+    struct account *outer_account;
+    struct team *outer_team;
+    enum activity outer_activity, outer_works_as;
+    int outer_task_depth, size;
+};
+
+struct thread {
+    int64_t since, next_chore, long_ticks;
+    struct account *account;
+    enum activity activity, works_as;
+    const uint64_t *ring_head;
+    uint64_t ring_tail;
+    int64_t totals[ACTIVITY_COUNT];
+    int64_t context; /* the site or construct that ends the present stretch of work */
+
+    struct call call;
+    struct event_log *log;
+    struct path_cache *paths;
+    int64_t last_exit, last_logged_exit, work_ticks, bytes, messages;
+    struct {
+        int64_t count, started;
+        struct site *site;
+    } polls;
+    struct {
+        int64_t started, work_ticks, bytes_out, bytes_in;
+    } step;
+    struct link *last_link;
+    int64_t last_contact_work; /* at the last message or superstep */
+    struct pool sites, traffic, links, accounts, constructs, spots, samples, objects;
+    void *scratch;
+    size_t scratch_size;
+
+    struct team *team;
+    int team_depth, task_depth;
+    uint64_t measured_forks; /* a bit for each open fork, innermost lowest */
+    struct spot *loop;
+    const void *loop_address;
+    int64_t serial_mark, task_mark;
+    int64_t last_construct;
+
+    int number, cpu;
+    bool alive, is_pooled; /* pooled: it belongs to an OpenMP runtime */
+    struct thread *next;
+    struct schedule *schedule;
+    int event_set;
+    int64_t counters_read, counter_values[MOST_COUNTERS];
+    void *ring;
+    struct slice sliced, slices[THREAD_SLICES];
+    int slice_shift;
+
+    struct team teams[MOST_TEAM_DEPTH];
+    struct task_frame tasks[MOST_TASK_DEPTH];
+};
+
+enum { MOST_THREADS = 4096 };
+
+struct recorder {
+    bool active, measures_mpi, has_objects;
+    int region;
+    uint64_t stamp; /* changes when the region does, or a library is closed */
+    int64_t poll_gap_ticks, stream_gap_ticks, started;
+    struct options options;
+    struct thread *main, *threads[MOST_THREADS];
+    int thread_count, rank;
+    bool folded;
+    _Alignas(64) int busy_threads, peak_threads;
+};
+
+extern EXPORT struct recorder pdiag_recorder;
+extern EXPORT FAST_TLS struct thread *pdiag_thread;
+
+#define EACH_THREAD(thread) \
+    for (struct thread **at_ = pdiag_recorder.threads, *thread; \
+         at_ < pdiag_recorder.threads + MOST_THREADS && (thread = __atomic_load_n(at_, __ATOMIC_ACQUIRE)); at_++)
+
+HOT bool layer_is_on(enum layer layer) {
+    return pdiag_recorder.options.layers & LAYER_BIT(layer);
+}
+
+HOT bool is_work(enum activity activity) {
+    return activity <= DOING_TASK;
+}
+
+HOT int64_t work_in(const int64_t ticks[ACTIVITY_COUNT]) {
+    return ticks[DOING_WORK] + ticks[DOING_SINGLE] + ticks[DOING_TASK];
+}
+
+/* Gives this thread a buffer: a finished thread's if there is one. NULL if there is no room. */
+EXPORT struct thread *pdiag_thread_attach(bool is_pooled);
+/* Forgets all that was counted, and starts the run anew, with the caller as its main thread. */
+EXPORT void pdiag_recorder_restart(void);
+void threads_add_busy(int count);
+struct account *account_for(struct thread *thread, const struct team *team, int number, int size);
+
+/* The slow work that a switch sometimes has to do. Returns the time after it. */
+EXPORT int64_t pdiag_thread_chores(struct thread *thread, int64_t now, int64_t spent);
+
+/* Books the time since the last switch, and starts a new activity. Returns when that began. */
+HOT int64_t thread_switch(struct thread *thread, int64_t now, enum activity next) {
+    int64_t spent = now - thread->since;
+    thread->account->sums.ticks[thread->activity] += spent;
+    thread->totals[thread->activity] += spent;
+    if (UNLIKELY((spent >= thread->long_ticks) | (now >= thread->next_chore) |
+                 (LOAD(*thread->ring_head) != thread->ring_tail)))
+        now = pdiag_thread_chores(thread, now, spent);
+    thread->since = now;
+    thread->activity = next;
+    return now;
+}

@@ -1,0 +1,50 @@
+/* The parallel replay of the event logs: who waited for whom, whose fault that was, the critical
+ * path, and what the run would take with something changed. docs/methods.md has the formulas. */
+#pragma once
+#include "lib/profile/profile.h"
+#include "lib/replay/event.h"
+#include "lib/replay/exchange.h"
+
+enum { SCENARIOS = STANDARD_SCENARIOS, REPLAY_CLASSES = 40 };
+
+struct scenario {
+    bool new_network, even_work;
+    double latency_ns, ns_per_byte; /* of the new network */
+    double saved_ns_per_call;
+};
+
+struct replay_site {
+    /* Set `id`, `kind`, `region`, `count`, `gap_ns` and `bytes_moved`; the replay adds waits,
+     * blame, the critical path and the supersteps' spread. */
+    struct site_row row;
+    double work_saved[SCENARIOS]; /* the share of the work before this site that a scenario removes */
+    /* The counters' exact sums for each class of length; what the log explains is taken out. */
+    struct replay_class {
+        int64_t count, ns;
+    } classes[REPLAY_CLASSES];
+    int64_t matched_calls, matched_transfer_ns;
+};
+
+struct replay_rank {
+    const struct event *events;
+    size_t event_count;
+    struct replay_site *sites;
+    size_t site_count;
+    struct profile *profile; /* gets the waits for each peer, and the run's sums; NULL for scenarios alone */
+};
+
+struct replay_job {
+    struct exchange *exchange;
+    struct replay_rank *ranks; /* the local ones */
+    int level;                 /* of the logs' windows */
+    int64_t end_ns;
+    int64_t segment_calls;     /* longer logs are cut, and the pieces replayed side by side */
+    struct scenario scenarios[SCENARIOS];
+    struct scenario_row results[SCENARIOS];
+};
+
+/* False, on all ranks alike, if one ran out of memory. */
+bool replay(struct replay_job *job);
+
+/* Estimates the waiting in calls that the log did not explain: their time less the usual. */
+void estimate_waits(struct replay_site *site);

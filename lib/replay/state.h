@@ -1,0 +1,132 @@
+/* What the phases of a replay share. */
+#pragma once
+#include "lib/replay/replay.h"
+
+enum { NONE = -1, MOST_SEGMENTS = 2048, FAN_IN_BITS = 6 };
+
+enum letter_type {
+    LETTER_ANNOUNCE, LETTER_JOIN, LETTER_OUTCOME, LETTER_COST, LETTER_CRITICAL, LETTER_SUBSCRIBE,
+    LETTER_ENTERED, LETTER_ARRIVED, LETTER_RELEASED,
+};
+
+enum wait_kind { WAIT_FOR_SENDER, WAIT_FOR_RECEIVER, WAIT_IN_COLLECTIVE, WAIT_KINDS };
+
+/* The moment at which some rank entered one of its calls. */
+struct entry {
+    int64_t at;
+    int32_t rank, call;
+};
+
+struct played_call {
+    const struct event *event; /* its first */
+    int event_count, segment;
+    struct entry late; /* the entry that it waited for */
+    int64_t wait;
+    float weight, count_weight; /* how many calls of the whole run it stands for */
+    float even_scale;           /* what evening out its superstep does to the work before it */
+    float cost;                 /* waiting passed back to it, and not yet passed on */
+    uint8_t wait_kind;
+    bool matched;
+};
+
+/* What is known of the other end of one event. */
+struct partner {
+    struct entry entry;
+    int32_t call; /* the event's own */
+    int32_t segment;
+    bool found, on_root; /* on_root: it depends on the collective's root alone */
+};
+
+enum { STEP_COMPUTE, STEP_OTHER_MPI, STEP_CLOSING, STEP_BYTES, STEP_METRICS };
+
+/* A collective, summed over some of its members. */
+struct gathering {
+    struct entry last, root;
+    int32_t count, size, level, lowest_segment, highest_segment, steps;
+    int64_t lowest[STEP_METRICS], highest[STEP_METRICS], compute;
+};
+
+/* Collectives are combined in a tree of relays, 64 ranks to one, chosen by hash. */
+struct relay {
+    struct gathering sum;
+    uint32_t key;
+    int32_t first_child, missing;
+    int64_t ready[SCENARIOS];
+};
+
+struct list_item {
+    int32_t rank, value, next;
+};
+
+/* From a 64-bit hash to a number, with room fixed in advance. */
+struct index {
+    struct buffer slots;
+};
+
+struct player {
+    struct replay_rank *input;
+    struct mailbox *box;
+    int rank, call_count;
+    struct played_call *calls;
+    struct partner *partners;
+    struct index events, relays_by_key;
+    struct buffer relays, lists, storage[2];
+    struct forward *forward;
+    bool failed;
+};
+
+struct play {
+    struct replay_job *job;
+    struct player *players;
+    struct mailbox *boxes;
+    int top_level, segment_count;
+    struct window segments[MOST_SEGMENTS];
+    int64_t segment_ends[MOST_SEGMENTS]; /* the last exit in each, over all ranks */
+    bool failed;
+};
+
+#define EACH_LOCAL(play, player_) \
+    for (struct player *player_ = (play)->players; player_ < (play)->players + (play)->job->exchange->local; player_++)
+
+bool index_reserve(struct index *index, size_t count);
+/* The number's place; NONE until it is set. */
+int32_t *index_at(struct index *index, uint64_t key, bool add);
+
+void post(struct player *player, int to, enum letter_type type, uint32_t key, const void *body, size_t size);
+/* One round. False once no rank sent anything, or one has failed. */
+bool play_round(struct play *play, bool has_more);
+void list_push(struct player *player, int32_t *head, int rank, int value);
+int relay_rank(const struct play *play, int member, int level, uint32_t key);
+struct relay *relay_for(struct player *player, uint32_t key, int level);
+/* This rank's event that completes the collective, or NONE. */
+int collective_event(struct player *player, uint32_t key);
+
+HOT struct list_item *list_at(const struct player *player, int position) {
+    return position == NONE ? NULL : (struct list_item *)player->lists.bytes + position;
+}
+
+HOT int64_t call_length(const struct played_call *call) {
+    return call->event->exit - call->event->enter;
+}
+
+HOT struct replay_site *site_of(const struct player *player, const struct played_call *call) {
+    return &player->input->sites[call->event->site];
+}
+
+/* Whether the log holds the call just before this one. */
+HOT bool follows_directly(const struct player *player, int call) {
+    enum { ROUNDING_NS = 4 };
+    const struct event *event = player->calls[call].event;
+    return call > 0 && event->enter - event->gap <= player->calls[call - 1].event->exit + ROUNDING_NS;
+}
+
+void match_messages(struct play *play);
+void match_collectives(struct play *play);
+/* After match_collectives(), the inboxes hold the outcomes that this reads. */
+void book_supersteps(const struct play *play, struct player *player);
+void find_waits(struct player *player);
+void weigh_calls(struct player *player);
+void book_waits(const struct play *play, struct player *player);
+void pass_blame(struct play *play);
+void walk_critical_path(struct play *play);
+void run_scenarios(struct play *play);

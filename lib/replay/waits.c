@@ -1,0 +1,109 @@
+/* Wait states, and their scaling from the log's windows to the counters' exact totals. */
+#include "lib/replay/state.h"
+
+#include <stdlib.h>
+
+/* A call shorter than this has not waited for anything worth finding. */
+#define BRIEF_NS (10 * MICROSECOND_NS)
+
+static void find_wait(const struct player *player, struct played_call *call) {
+    const struct partner *partners = player->partners + (call->event - player->input->events);
+    bool explained = true, has_role = false;
+    for (int i = 0; i < call->event_count; i++) {
+        const struct event *event = &call->event[i];
+        has_role |= event->flags & (EVENT_STARTS | EVENT_COMPLETES);
+        if (!(event->flags & EVENT_COMPLETES))
+            continue;
+        explained &= partners[i].found;
+        int64_t wait = partners[i].entry.rank == NONE ? 0 : partners[i].entry.at - event->enter;
+        /* A brief send did not block, even if the receiver happened to come meanwhile. */
+        if (wait <= call->wait || (event->flags & EVENT_SEND && call_length(call) < BRIEF_NS))
+            continue;
+        call->wait = wait;
+        call->late = partners[i].entry;
+        call->wait_kind = event->flags & EVENT_COLLECTIVE ? WAIT_IN_COLLECTIVE
+                          : event->flags & EVENT_SEND     ? WAIT_FOR_RECEIVER : WAIT_FOR_SENDER;
+    }
+    bool mostly_waited = call->wait > call_length(call) / 4 * 3;
+    call->matched = (explained && has_role) || mostly_waited || call_length(call) < BRIEF_NS;
+}
+
+void find_waits(struct player *player) {
+    for (int i = 0; i < player->call_count; i++)
+        find_wait(player, &player->calls[i]);
+}
+
+static size_t class_number(const struct played_call *call) {
+    return (size_t)call->event->site * REPLAY_CLASSES + call->event->length_class;
+}
+
+/* A long call stands for itself. The others share what is left of their class's exact time. */
+void weigh_calls(struct player *player) {
+    struct replay_class *sampled = calloc(player->input->site_count * REPLAY_CLASSES + 1, sizeof *sampled);
+    struct played_call *call, *end = player->calls + player->call_count;
+    player->failed |= !sampled;
+    for (call = player->calls; sampled && call < end; call++) {
+        struct replay_class *exact = &site_of(player, call)->classes[call->event->length_class];
+        int sign = call->event->is_long ? -1 : 1;
+        struct replay_class *class = call->event->is_long ? exact : &sampled[class_number(call)];
+        class->count += call->matched ? sign : 0;
+        class->ns += call->matched ? sign * call_length(call) : 0;
+    }
+    for (call = player->calls; call < end; call++) {
+        const struct replay_class *exact = &site_of(player, call)->classes[call->event->length_class];
+        if (!sampled || !call->matched) {
+            call->weight = call->count_weight = 0;
+        } else if (!call->event->is_long) {
+            call->weight = (float)ratio((double)exact->ns, (double)sampled[class_number(call)].ns);
+            call->count_weight = (float)ratio((double)exact->count, (double)sampled[class_number(call)].count);
+        }
+    }
+    for (call = player->calls; call < end; call++)
+        if (call->count_weight > 0 && !call->event->is_long)
+            site_of(player, call)->classes[call->event->length_class] = (struct replay_class){0};
+    free(sampled);
+}
+
+void book_waits(const struct play *play, struct player *player) {
+    struct profile *profile = player->input->profile;
+    int ranks = play->job->exchange->size;
+    struct run_row sums = {0};
+    for (const struct played_call *call = player->calls; call < player->calls + player->call_count; call++) {
+        struct replay_site *site = site_of(player, call);
+        sums.logged_ns += call_length(call);
+        sums.unmatched_calls += !call->matched && site->row.kind <= CALL_COLLECTIVE;
+        if (!call->matched)
+            continue;
+        sums.matched_ns += call_length(call);
+        site->matched_calls++;
+        site->matched_transfer_ns += call_length(call) - call->wait;
+        int64_t wait = (int64_t)((double)call->weight * (double)call->wait);
+        int64_t *kinds[WAIT_KINDS] = {&site->row.late_sender_ns, &site->row.late_receiver_ns, &site->row.collective_wait_ns};
+        *kinds[call->wait_kind] += wait;
+        if (!wait || site->row.region == PAUSED_REGION)
+            continue;
+        ROW(profile, matrix, band_of(player->rank, ranks), band_of(call->late.rank, ranks))->wait_ns += wait;
+        if (call->wait_kind != WAIT_IN_COLLECTIVE)
+            ROW(profile, links, player->rank, call->late.rank, site->row.region)->wait_ns += wait;
+    }
+    profile_add(profile, TABLE_run, &sums);
+}
+
+void estimate_waits(struct replay_site *site) {
+    if (site->row.kind == CALL_IO || site->row.kind == CALL_MANAGEMENT)
+        return;
+    /* No network in use is slower than this. */
+    double usual = 50.0 * MICROSECOND_NS + 2 * ratio((double)site->row.bytes_moved, (double)site->row.count);
+    const struct replay_class *shortest = site->classes, *end = site->classes + REPLAY_CLASSES;
+    while (shortest < end - 1 && shortest->count <= 0)
+        shortest++;
+    double seen = site->matched_calls ? ratio((double)site->matched_transfer_ns, (double)site->matched_calls)
+                                      : ratio((double)shortest->ns, (double)shortest->count);
+    if (site->row.kind == CALL_END)
+        usual = 0;
+    else if (2 * seen < usual)
+        usual = 2 * seen;
+    for (const struct replay_class *class = shortest; class < end; class++)
+        if (class->count > 0)
+            site->row.estimated_wait_ns += most(class->ns - (int64_t)(usual * (double)class->count), 0);
+}

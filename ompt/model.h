@@ -1,0 +1,53 @@
+/* One model of teams, waits and tasks, fed by OMPT and by libgomp's entry points. */
+#pragma once
+#include "lib/record/thread.h"
+
+/* The calling thread, if it is being recorded and is not inside an MPI call. */
+HOT struct thread *model_thread(void) {
+    struct thread *thread = pdiag_thread;
+    return LIKELY(thread && LOAD(pdiag_recorder.active) && thread->activity != DOING_MPI) ? thread : NULL;
+}
+
+/* The same, in a parallel construct. Elsewhere OpenMP's events are just the program's work. */
+HOT struct thread *model_member(void) {
+    struct thread *thread = model_thread();
+    return thread && thread->team ? thread : NULL;
+}
+
+HOT int64_t model_switch(struct thread *thread, enum activity next) {
+    thread->account->sums.team_events++;
+    return thread_switch(thread, read_ticks(), next);
+}
+
+/* teams.c. `outlined` is the construct's body if that is known; `caller` is a return address.
+ * A NULL team is one that is not measured. */
+struct team *team_fork(const char *runtime, const void *outlined, const void *caller);
+void team_enter(struct team *team, int number, int size);
+/* This member has run out of its own work. It may still run tasks. */
+void team_await_join(struct thread *thread);
+void team_join(struct team *team);
+
+void barrier_begin(struct thread *thread);
+void barrier_end(struct thread *thread);
+void single_begin(struct thread *thread);
+void single_end(struct thread *thread);
+void lock_wait_begin(struct thread *thread);
+void lock_wait_end(struct thread *thread, const void *return_address);
+struct spot *spot_for(struct thread *thread, enum spot_kind kind, const void *address, const void *caller);
+
+/* tasks.c. A ticket is 64 bits that travel with a task from its creation to its start. */
+enum { TICKET_IS_WAITING = 1 };
+void tasks_start_implicit(struct thread *thread);
+/* Brings the running task's span up to date. */
+int64_t task_span(struct thread *thread);
+uint64_t task_create(struct thread *thread, struct spot *spot);
+/* A ticket for a task whose parent is not known. */
+uint64_t task_ticket(void);
+/* Returns the depth of the thread's stack of tasks, which task_stop() takes. */
+int task_start(struct thread *thread, uint64_t ticket);
+/* Stops the tasks from that depth on. Returns a ticket with which the last could go on. */
+uint64_t task_stop(struct thread *thread, int depth);
+void taskwait_begin(struct thread *thread);
+void taskwait_end(struct thread *thread);
+/* The running task is over, as far as its children go. */
+void task_close(struct thread *thread);

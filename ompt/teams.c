@@ -1,0 +1,185 @@
+#include "ompt/model.h"
+
+#include "lib/job/job.h"
+#include "lib/record/modules.h"
+#include "lib/record/regions.h"
+#include <errno.h>
+
+static code_t code_of(const void *address, int back) {
+    int saved_errno = errno;
+    code_t code = address ? code_at((uintptr_t)address - (uintptr_t)back) : 0;
+    errno = saved_errno;
+    return code_owner(code) == OWNER_PROGRAM ? code : 0;
+}
+
+static struct construct *construct_for(struct thread *thread, const void *outlined, const void *caller, int level) {
+    uint64_t key = hash_mix((uintptr_t)(outlined ? outlined : caller), LOAD(pdiag_recorder.stamp) << 8 | (uint64_t)level);
+    struct construct *construct = pool_find(&thread->constructs, key);
+    if (LIKELY(construct))
+        return construct;
+    int64_t started = read_ticks();
+    int saved_errno = errno;
+    job_uses_openmp();
+    errno = saved_errno;
+    thread->account->sums.chore_ticks += read_ticks() - started;
+    thread->since += read_ticks() - started;
+    /* The last row is for all the constructs that do not fit. */
+    if (!(construct = pool_add(&thread->constructs, key, 1))) {
+        STORE(pdiag_recorder.folded, true);
+        outlined = caller = NULL;
+        if ((construct = pool_find(&thread->constructs, 1)))
+            return construct;
+        construct = pool_add(&thread->constructs, 1, 0);
+    }
+    construct->caller = code_of(caller, 1);
+    construct->code = outlined ? code_of(outlined, 0) : construct->caller;
+    construct->region = LOAD(pdiag_recorder.region);
+    construct->level = level;
+    construct->id = hash_to_id(hash_mix((uint64_t)code_id(construct->code), (uint64_t)(region_id(construct->region) + level)));
+    return construct;
+}
+
+struct team *team_fork(const char *runtime, const void *outlined, const void *caller) {
+    struct thread *thread = pdiag_thread || pdiag_thread_attach(false) ? model_thread() : NULL;
+    if (!thread || thread->team_depth == MOST_TEAM_DEPTH || thread->task_depth + 2 >= MOST_TASK_DEPTH)
+        return NULL;
+    if (UNLIKELY(!LOAD(pdiag_job.openmp)))
+        STORE(pdiag_job.openmp, runtime);
+    struct account *outer = thread->account;
+    struct team *team = &thread->teams[thread->team_depth];
+    struct construct *construct = construct_for(thread, outlined, caller, outer->level + 1);
+    thread->context = construct->id;
+    team->outer_activity = thread->activity;
+    team->forked = model_switch(thread, DOING_NESTED);
+    if (!thread->team && thread == LOAD(pdiag_recorder.main))
+        construct->sums.serial_before_ticks += work_in(thread->totals) - thread->serial_mark;
+    team->id = construct->id;
+    team->code = construct->code;
+    team->region = construct->region;
+    team->level = outer->level + 1;
+    team->ancestry = outer->ancestry;
+    team->construct = construct;
+    team->outer_account = outer;
+    team->outer_team = thread->team;
+    team->outer_works_as = thread->works_as;
+    team->outer_task_depth = thread->task_depth;
+    team->size = 0;
+    if (LOAD(team->span))
+        STORE(team->span, 0);
+    task_span(thread);
+    thread->team_depth++;
+    return team;
+}
+
+void team_enter(struct team *team, int number, int size) {
+    struct thread *thread = pdiag_thread ? pdiag_thread : pdiag_thread_attach(true);
+    if (!thread || !LOAD(pdiag_recorder.active))
+        return;
+    if (!team) {
+        /* A worker of a team that is not measured must not go on booking to its last one. */
+        if (number) {
+            thread->team = NULL;
+            thread->activity = DOING_NOTHING;
+        }
+        return;
+    }
+    if (number) {
+        thread->task_depth = thread->team_depth = 0;
+    } else {
+        team->size = size;
+        thread->task_depth++;
+        threads_add_busy(size - 1);
+    }
+    thread->account = account_for(thread, team, number, size);
+    thread->team = team;
+    thread->activity = DOING_START;
+    thread->since = team->forked;
+    thread->works_as = DOING_WORK;
+    model_switch(thread, DOING_WORK);
+    tasks_start_implicit(thread);
+}
+
+void team_await_join(struct thread *thread) {
+    single_end(thread);
+    model_switch(thread, DOING_NOTHING);
+}
+
+void team_join(struct team *team) {
+    struct thread *thread = pdiag_thread;
+    if (!team || !thread || !LOAD(pdiag_recorder.active))
+        return;
+    thread->activity = DOING_NOTHING;
+    int64_t now = model_switch(thread, team->outer_activity);
+    int64_t ticks = now - most(team->forked, pdiag_recorder.started);
+    struct construct_sums *sums = &team->construct->sums;
+    sums->count++;
+    sums->ticks += ticks;
+    sums->slot_ticks += ticks * team->size;
+    sums->span_ticks += LOAD(team->span);
+    sums->team_size = most(sums->team_size, team->size);
+    threads_add_busy((int)least(1 - team->size, 0));
+    thread->account = team->outer_account;
+    thread->account->sums.ticks[DOING_NESTED] += ticks;
+    thread->team = team->outer_team;
+    thread->works_as = team->outer_works_as;
+    thread->task_depth = team->outer_task_depth;
+    thread->team_depth = (int)(team - thread->teams);
+    thread->task_mark = work_in(thread->totals);
+    if (!thread->team) {
+        thread->serial_mark = work_in(thread->totals);
+        thread->last_construct = team->id;
+    }
+}
+
+void barrier_begin(struct thread *thread) {
+    single_end(thread);
+    model_switch(thread, DOING_BARRIER);
+}
+
+void barrier_end(struct thread *thread) {
+    thread->account->sums.barriers++;
+    model_switch(thread, thread->works_as);
+    struct task_frame *task = &thread->tasks[thread->task_depth];
+    if (LOAD(thread->team->span))
+        task->span = most(task_span(thread), LOAD(thread->team->span));
+}
+
+void single_begin(struct thread *thread) {
+    if (thread->works_as != DOING_WORK)
+        return;
+    model_switch(thread, thread->works_as = DOING_SINGLE);
+    thread->tasks[thread->task_depth].started_span = task_span(thread);
+}
+
+void single_end(struct thread *thread) {
+    if (thread->works_as != DOING_SINGLE)
+        return;
+    model_switch(thread, thread->works_as = DOING_WORK);
+    task_close(thread);
+}
+
+struct spot *spot_for(struct thread *thread, enum spot_kind kind, const void *address, const void *caller) {
+    const struct account *account = thread->account;
+    uint64_t key = hash_mix((uintptr_t)address + kind, (uint64_t)account->construct);
+    struct spot *spot = pool_find(&thread->spots, key);
+    if (LIKELY(spot) || !(spot = pool_add(&thread->spots, key, 0)))
+        return spot;
+    *spot = (struct spot){key, account->construct, code_of(address, address == caller), code_of(caller, 1), kind, account->region, {0}};
+    return spot;
+}
+
+void lock_wait_begin(struct thread *thread) {
+    model_switch(thread, DOING_LOCK);
+}
+
+void lock_wait_end(struct thread *thread, const void *return_address) {
+    if (thread->activity != DOING_LOCK)
+        return;
+    int64_t before = thread->totals[DOING_LOCK];
+    model_switch(thread, thread->works_as);
+    struct spot *spot = layer_is_on(LAYER_SYNC) ? spot_for(thread, SPOT_LOCK, return_address, return_address) : NULL;
+    if (spot) {
+        spot->sums.count++;
+        spot->sums.lost_ticks += thread->totals[DOING_LOCK] - before;
+    }
+}

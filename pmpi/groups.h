@@ -1,0 +1,76 @@
+/* What is known about each communicator, window and file, and the counters that number messages. */
+#pragma once
+#include "lib/profile/schema.h"
+#include "pmpi/abi.h"
+
+/* A group's world ranks. A list is shared and never freed, so a request may outlive its group. */
+struct members {
+    const int *list; /* NULL: first + rank * stride */
+    int count, first, stride;
+};
+
+struct group {
+    uintptr_t handle;
+    int64_t id; /* the same on all its ranks, with no message; 0 for the world */
+    int size, rank, peers; /* peers: the remote group's size, for an intercommunicator */
+    bool is_inter, has_members;
+    bool is_foreign; /* it reaches beyond this job's ranks, so its collectives cannot be matched */
+    uint32_t collectives, children;
+    struct members members;
+};
+
+extern struct group world;
+extern bool threads_share_mpi;
+extern uint32_t *channels;
+
+bool groups_start(void);
+void groups_stop(void);
+/* The group of a handle that pdiag has seen, or NULL. Async-signal-safe. */
+struct group *group_find(uintptr_t handle);
+struct group *group_learn(MPI_Comm comm);
+void group_learn_members(struct group *group, MPI_Comm comm);
+/* `parent` is NULL if not all of its ranks took part. */
+void group_made(struct group *parent, MPI_Comm made);
+/* A window, a file or an unfinished copy: `handle` has the same ranks as `parent`. */
+void group_copy(struct group *parent, uintptr_t handle);
+void group_forget(uintptr_t handle);
+
+HOT struct group *group_of(MPI_Comm comm) {
+    return LIKELY(HANDLE(comm) == world.handle) ? &world : group_learn(comm);
+}
+
+HOT struct group *group_with_members(MPI_Comm comm) {
+    struct group *group = group_of(comm);
+    if (UNLIKELY(!__atomic_load_n(&group->has_members, __ATOMIC_ACQUIRE)))
+        group_learn_members(group, comm);
+    return group;
+}
+
+HOT int world_rank(const struct members *members, int rank) {
+    if ((unsigned)rank >= (unsigned)members->count)
+        return NO_PEER;
+    return members->list ? members->list[rank] : members->first + rank * members->stride;
+}
+
+HOT uint32_t count_up(uint32_t *counter, int step) {
+    if (UNLIKELY(threads_share_mpi))
+        return __atomic_fetch_add(counter, (uint32_t)step, __ATOMIC_RELAXED);
+    return (*counter += (uint32_t)step) - (uint32_t)step;
+}
+
+enum { CHANNEL_PEERS = 4096, CHANNELS_PER_PEER = 256 };
+
+/* Numbers a message on its channel, moving the count by `step`. Channels of one pair of ranks hash
+ * into a fixed table in the same way at both ends. The key holds the whole channel, so messages
+ * that collide and then overtake each other fail to match, rather than match wrongly. */
+HOT uint32_t message_key(int peer, bool is_send, int64_t comm, int tag, int step) {
+    if (peer < 0)
+        return 0;
+    uint64_t channel = ((uint64_t)comm + (uint32_t)tag + 1) * 0x9e3779b97f4a7c15ULL;
+    size_t slot = ((size_t)peer % CHANNEL_PEERS * CHANNELS_PER_PEER + (channel >> 56)) * 2 + is_send;
+    return (uint32_t)(channel >> 24) + count_up(&channels[slot], step) * 0x85ebca6bU;
+}
+
+HOT uint32_t collective_key(struct group *group) {
+    return (uint32_t)hash_mix((uint64_t)group->id + 1, count_up(&group->collectives, 1));
+}

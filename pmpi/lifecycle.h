@@ -1,0 +1,34 @@
+/* The start and the end of an MPI job: the only times at which pdiag talks to other ranks. */
+#pragma once
+#include "lib/replay/exchange.h"
+#include "lib/record/thread.h"
+#include "lib/profile/profile.h"
+#include "pmpi/abi.h"
+
+/* lifecycle.c */
+void lifecycle_starting(void);
+void lifecycle_started(void);
+void lifecycle_aborting(void);
+void lifecycle_control(int level);
+
+/* wrappers.c: times the real hot path around a send that does nothing. */
+double measure_call_cost_ns(void);
+
+/* roll_call.c: learns, with no MPI message, whether every rank has pdiag. Warns once if not. */
+bool all_ranks_have_pdiag(void);
+/* The same on every rank of one launch, as far as the launcher tells. */
+int64_t launch_id(void);
+
+/* exchange.c */
+extern MPI_Comm own_comm;
+struct exchange mpi_exchange(void);
+/* Waits without starving ranks that share the CPU. */
+void await(MPI_Request *request);
+void broadcast(void *bytes, size_t size, MPI_Comm comm);
+
+/* align.c: how far this host's clock is ahead of rank 0's. All ranks call it. */
+int64_t measure_clock_offset(void);
+void align_stop(void);
+
+/* awaited.c */
+void describe_wait(const struct thread *thread, struct stop_row *stop);

@@ -1,0 +1,68 @@
+/* What each pending request stands for, in a table of fixed size. */
+#pragma once
+#include "pmpi/groups.h"
+
+struct operation {
+    uint16_t flags; /* event flags: a send, a receive or a collective */
+    bool is_persistent, is_active, is_wildcard, has_own_size;
+    int peer;       /* a world rank; for a collective, the number of members or 0 */
+    int tag;
+    uint32_t key;
+    int64_t comm, bytes;
+    const void *buffer;
+    union {
+        struct members members; /* of a receive whose source or tag is a wildcard */
+        struct {
+            int64_t sent, out, in; /* of a persistent collective */
+        };
+    };
+};
+
+struct request_slot {
+    uintptr_t handle;
+    bool is_held;
+    struct operation operation;
+};
+
+enum { REQUEST_SETS = 4096, REQUEST_WAYS = 4 };
+extern struct request_slot request_slots[REQUEST_SETS][REQUEST_WAYS];
+
+/* Never waits: a request whose slot another thread holds goes untracked. */
+HOT bool request_hold(struct request_slot *slot) {
+    return LIKELY(!threads_share_mpi) || !__atomic_exchange_n(&slot->is_held, true, __ATOMIC_ACQUIRE);
+}
+
+HOT void request_release(struct request_slot *slot) {
+    __atomic_store_n(&slot->is_held, false, __ATOMIC_RELEASE);
+}
+
+HOT struct request_slot *request_set(uintptr_t handle) {
+    return request_slots[handle * 0x9e3779b97f4a7c15ULL >> 52];
+}
+
+HOT struct request_slot *request_peek(uintptr_t handle) {
+    struct request_slot *set = request_set(handle);
+    for (int way = 0; way < REQUEST_WAYS; way++)
+        if (LOAD(set[way].handle) == handle)
+            return &set[way];
+    return NULL;
+}
+
+/* The request's slot, held, or NULL. */
+HOT struct request_slot *request_find(MPI_Request request) {
+    struct request_slot *slot = request_peek(HANDLE(request));
+    return slot && request_hold(slot) ? slot : NULL;
+}
+
+/* A handle may come again: MPI reuses them, and shares one among requests that finished at once. */
+HOT void request_track(MPI_Request request, const struct operation *operation) {
+    struct request_slot *set = request_set(HANDLE(request)), *slot = request_peek(HANDLE(request));
+    for (int way = 0; !slot; way++)
+        if (!LOAD(set[way].handle) || way == REQUEST_WAYS - 1)
+            slot = &set[way];
+    if (!request_hold(slot))
+        return;
+    STORE(slot->handle, HANDLE(request));
+    slot->operation = *operation;
+    request_release(slot);
+}

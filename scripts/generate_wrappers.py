@@ -1,0 +1,141 @@
+#!/usr/bin/env python3
+"""Turns pmpi/calls.table into C.
+
+generate_wrappers.py names TABLE               the list of wrapped functions
+generate_wrappers.py wrappers TABLE < HEADER   the wrappers; HEADER is the preprocessed mpi.h,
+                                               against which their signatures are checked
+"""
+
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+Parameters = tuple[tuple[str, str], ...]
+
+# Implementations differ on `const` here, or the function is variadic.
+UNCHECKED = {"MPI_Pcontrol", "MPI_Pready_list", "MPI_Psend_init"}
+
+
+@dataclass(frozen=True)
+class Call:
+    name: str
+    kind: str
+    flags: str
+    parameters: Parameters
+    after: str
+    before: str
+    form: str = "BLOCKING"
+
+    def has(self, name: str) -> bool:
+        return any(name == own for _, own in self.parameters)
+
+
+def parse_parameters(text: str, types: dict[str, str]) -> Parameters:
+    parameters: list[tuple[str, str]] = []
+    for piece in text.split(","):
+        words = piece.split()
+        if all(word in types for word in words):
+            parameters += [(types[word], word) for word in words]
+        else:
+            declaration = re.fullmatch(r"\s*(.*?)(\w+)\s*", piece)
+            assert declaration, piece
+            parameters.append((declaration[1], declaration[2]))
+    return tuple(parameters)
+
+
+def read_table(path: Path) -> Iterator[Call]:
+    types: dict[str, str] = {}
+    section = ""
+    for line in path.read_text().splitlines():
+        fields = [field.strip() for field in line.split("|")]
+        if line.startswith("["):
+            section = line.strip("[]")
+        elif not line or line.startswith("#"):
+            continue
+        elif section == "parameters":
+            types.update(dict.fromkeys(fields[1].split(), fields[0]))
+        else:
+            name, flags, parameters, after, before = (fields + [""])[:5]
+            name = name if name.startswith("PMPI_") else f"MPI_{name}"
+            yield Call(name, section, flags, parse_parameters(parameters, types), after, before)
+
+
+def with_counts(call: Call, suffix: str, count: str, displacement: str) -> Call:
+    parameters = tuple(
+        (type_.replace("COUNT", count).replace("DISPL", displacement), name)
+        for type_, name in call.parameters
+    )
+    flags = call.flags.replace("H", "") if suffix else call.flags
+    return replace(call, name=call.name + suffix, parameters=parameters, flags=flags)
+
+
+def forms_of(call: Call) -> Iterator[Call]:
+    request = ("MPI_Request *", "request")
+    inputs = tuple(p for p in call.parameters if p[1] != "status")
+    forms = [call]
+    if "I" in call.flags:
+        name = re.sub(r"^MPI_(File_)?(\w)", lambda m: f"MPI_{m[1] or ''}{'i' if m[1] else 'I'}{m[2].lower()}", call.name)
+        forms.append(replace(call, name=name, parameters=(*inputs, request), form="STARTED(request)"))
+    if "P" in call.flags:
+        info = (("MPI_Info", "info"),) if call.kind == "CALL_COLLECTIVE" else ()
+        forms.append(
+            replace(call, name=f"{call.name}_init", parameters=(*inputs, *info, request),
+                    form="PERSISTENT(request)", flags=call.flags.replace("H", ""))
+        )
+    for form in forms:
+        yield with_counts(form, "", "int", "int")
+        if "C" in call.flags:
+            yield with_counts(form, "_c", "MPI_Count", "MPI_Aint")
+
+
+def body_of(call: Call, forward: str) -> list[str]:
+    before = [f"{call.before};"] if call.before else []
+    after = call.after.replace("FORM", call.form)
+    note = [f"if (error == MPI_SUCCESS) {after};"] if after else []
+    if "U" in call.flags:
+        return [*before, f"int error = {forward};", *note, "return error;"]
+    comm = "HANDLE(comm)" if call.has("comm") else "0"
+    peer = next((name for name in ("source", "dest") if call.has(name)), "MPI_PROC_NULL")
+    lines = [
+        f'static const struct call_type call = {{"{call.name}", {call.kind}}};',
+        f"struct thread *thread = enter(&call, __builtin_frame_address(0), {comm}, {peer});",
+        f"if (!thread) return {forward};",
+    ]
+    if "S" in call.flags:
+        lines += ["MPI_Status own_status;", "if (status == MPI_STATUS_IGNORE) status = &own_status;"]
+    lines += [*before, f"int error = {forward};"]
+    if "T" in call.flags:
+        lines.append("if (error == MPI_SUCCESS && !*flag) return polled_in_vain(thread);")
+    return [*lines, "returned(thread);", *note, "leave(thread);", "return error;"]
+
+
+def wrapper_of(call: Call, index: int, declared: set[str]) -> str:
+    name = f"wrap_{call.name}"
+    parameters = ", ".join(f"{type_} {own}" for type_, own in call.parameters)
+    arguments = ", ".join(own for _, own in call.parameters)
+    body = body_of(call, f"((__typeof__(&{name}))next_functions[{index}])({arguments})")
+    attribute = "__attribute__((flatten)) " if "H" in call.flags else ""
+    text = f"{attribute}static int {name}({parameters}) {{\n    " + "\n    ".join(body) + "\n}\n"
+    if call.name in declared - UNCHECKED:
+        same = f"__builtin_types_compatible_p(__typeof__({name}), __typeof__({call.name}))"
+        text += f'_Static_assert({same}, "{call.name} differs from mpi.h");\n'
+    return text
+
+
+def main() -> None:
+    mode, table = sys.argv[1:]
+    calls = [form for call in read_table(Path(table)) for form in forms_of(call)]
+    if mode == "names":
+        print("\n".join(f"INTERPOSE({call.name}, mpi)" for call in calls))
+        return
+    declared = set(re.findall(r"\b(P?MPI_\w+)\s*\(", sys.stdin.read()))
+    print(f"static void *next_functions[{len(calls)}];\n")
+    print("\n".join(wrapper_of(call, index, declared) for index, call in enumerate(calls)))
+    print("static void *const wrapper_functions[] = {")
+    print("".join(f"    (void *)wrap_{call.name},\n" for call in calls) + "};")
+
+
+if __name__ == "__main__":
+    main()
