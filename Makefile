@@ -91,6 +91,8 @@ $(foreach found,$(FOUND_MPIS),$(eval $(call BACK_END,$(firstword $(subst :, ,$(f
 back-ends: $(ABIS:%=$(PARTS)/libpdiag-%.so)
 	$(if $(ABIS),,@echo "No Open MPI or MPICH was found, so this build measures OpenMP alone. Try MPICC=.")
 
+include test/tests.mk
+
 clean:
 	rm -rf $(BUILD)
 

@@ -1,0 +1,59 @@
+"""Predicted against real gain: each gallery fault under pdiag, then fault and fix without it."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from statistics import median
+
+GALLERY = Path(__file__).resolve().parent.parent / "gallery"
+REPEATS = int(os.environ.get("REPEATS", "3"))
+
+
+def run(folder, program, name, toolchain, twin, *profile):
+    command = [GALLERY / "run", program, name, toolchain, twin, *profile]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
+    return max(map(float, re.findall(r"elapsed (\S+)", done.stdout)))
+
+
+def predict(folder, case, finding_id):
+    run(folder, *case, "fault", "profile.json")
+    findings = json.loads((Path(folder) / "profile.json").read_text())["findings"]
+    gain = next((finding["gain_s"] for finding in findings if finding["id"] == finding_id), 0)
+    return gain, findings[0]["id"] if findings else "none"
+
+
+def measure(case, finding_id, tolerance):
+    with tempfile.TemporaryDirectory() as folder:
+        rounds = [
+            (*predict(folder, case, finding_id), run(folder, *case, "fault") - run(folder, *case, "fixed"))
+            for _ in range(REPEATS)
+        ]
+    predicted, real = median(r[0] for r in rounds), median(r[2] for r in rounds)
+    error = 100 * (predicted / real - 1)
+    others = {r[1] for r in rounds} - {finding_id}
+    verdict = "ok" if abs(error) <= tolerance else "MISSED"
+    print(
+        f"{case[1]:20} {case[2]:8} {finding_id:29} {predicted:7.3f} {real:7.3f} {error:+5.0f}% {tolerance:3}%",
+        verdict, *(f"(top was {other})" for other in others), flush=True,
+    )
+    return verdict == "ok"
+
+
+def main():
+    print(f"{'case':20} {'with':8} {'finding':29} {'pred. s':>7} {'real s':>7}  error  bar")
+    results = []
+    for line in (GALLERY / "cases.txt").read_text().splitlines():
+        if line.startswith("#"):
+            continue
+        name, program, _, _, _, finding_id, _, within, *_ = line.split()
+        if within != "-" and (len(sys.argv) == 1 or {name, program} & set(sys.argv)):
+            for toolchain in ("clang", "gcc") if program == "threads" else ("openmpi",):
+                results.append(measure((program, name, toolchain), finding_id, int(within)))
+    print(f"{sum(results)} of {len(results)} gains are within their bars")
+
+
+main()
