@@ -19,6 +19,8 @@ INCLUDES = -D_GNU_SOURCE -I. -I$(BUILD)/generated $(addprefix -idirafter ,$(OMPT
 COMPILE = $(CC) -std=gnu11 -fPIC -fvisibility=hidden -Wall -Wextra $(WERROR) $(INCLUDES) $(CPPFLAGS) \
     $(CFLAGS) -MMD -MP -c -o $@ $<
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@
+# Vectorised counter updates stall on the narrower stores just before them.
+HOT_FLAGS = -fno-tree-vectorize -fno-plt
 SHARED = -shared -Wl,-soname,$(@F) -Wl,-z,nodelete
 
 objects = $(patsubst %,$(BUILD)/objects/%.o,$(basename $(wildcard $(1))))
@@ -41,6 +43,7 @@ $(BUILD)/objects/%.o: %.S | $(BUILD)/generated/mpi_names.h
 	@mkdir -p $(@D)
 	$(COMPILE)
 
+$(BUILD)/objects/ompt/%.o: CPPFLAGS += $(HOT_FLAGS)
 $(BUILD)/objects/diag/embedded.o: $(wildcard diag/knowledge/* diag/page/*)
 
 $(BUILD)/generated/mpi_names.h: pmpi/calls.table scripts/generate_wrappers.py
@@ -80,7 +83,7 @@ $(BUILD)/generated/$(1)/mpi_wrappers.h: pmpi/calls.table scripts/generate_wrappe
 
 $(BUILD)/objects/$(1)/%.o: pmpi/%.c $(BUILD)/generated/$(1)/mpi_wrappers.h
 	@mkdir -p $$(@D)
-	$$(COMPILE) $$($(1)_FLAGS) -fno-omit-frame-pointer
+	$$(COMPILE) $$($(1)_FLAGS) $(HOT_FLAGS)
 
 $(PARTS)/libpdiag-$(1).so: $(patsubst pmpi/%.c,$(BUILD)/objects/$(1)/%.o,$(wildcard pmpi/*.c)) \
     $(call objects,lib/base/files.c lib/base/text.c) $(PARTS)/libpdiag-core.so

@@ -48,9 +48,10 @@ struct team *team_fork(const char *runtime, const void *outlined, const void *ca
     struct account *outer = thread->account;
     struct team *team = &thread->teams[thread->team_depth];
     struct construct *construct = construct_for(thread, outlined, caller, outer->level + 1);
-    thread->context = construct->id;
+    thread->forking = construct->id;
     team->outer_activity = thread->activity;
     team->forked = model_switch(thread, DOING_NESTED);
+    thread->forking = 0;
     if (!thread->team && thread == LOAD(pdiag_recorder.main))
         construct->sums.serial_before_ticks += work_in(thread->totals) - thread->serial_mark;
     team->id = construct->id;

@@ -1,6 +1,7 @@
 #include "pmpi/abi.h"
 
 struct mpi_library mpi;
+uint64_t type_sizes[TYPE_SLOTS];
 
 bool abi_resolve(void *(*find)(const char *name)) {
 #define FUNCTION(name) {"PMPI_" #name, (void **)&mpi.name},
@@ -18,4 +19,23 @@ bool abi_resolve(void *(*find)(const char *name)) {
         if (!(*imports[i].slot = find(imports[i].name)))
             return false;
     return true;
+}
+
+/* MPICH marks them in the handle, and its MPI_Type_get_envelope fails on large-count types. */
+static bool is_predefined(MPI_Datatype type) {
+#ifdef OPEN_MPI
+    int integers, addresses, types, combiner;
+    mpi.Type_get_envelope(type, &integers, &addresses, &types, &combiner);
+    return combiner == MPI_COMBINER_NAMED;
+#else
+    return (unsigned)type >> 30 == 1;
+#endif
+}
+
+int64_t ask_type_size(MPI_Datatype type, uint64_t *slot) {
+    MPI_Count size = 0;
+    mpi.Type_size_x(type, &size);
+    if (size > 0 && size <= UINT8_MAX && LOAD(*slot) != HANDLE(type) << 8)
+        STORE(*slot, HANDLE(type) << 8 | (is_predefined(type) ? (uint64_t)size : 0));
+    return size;
 }

@@ -15,7 +15,7 @@
     X(Comm_test_inter) X(Dist_graph_neighbors_count) X(Errhandler_free) X(Graph_neighbors_count) \
     X(Group_compare) X(Group_free) X(Group_translate_ranks) X(Iallreduce) X(Ibcast) X(Iprobe) X(Irecv) \
     X(Isend) X(Issend) X(Lookup_name) X(Publish_name) X(Query_thread) X(Recv) X(Send) X(Test) \
-    X(Topo_test) X(Type_size_x)
+    X(Topo_test) X(Type_get_envelope) X(Type_size_x)
 // clang-format on
 
 #define MPI_FUNCTION_POINTER(name) __typeof__(&PMPI_##name) name;
@@ -34,7 +34,7 @@ struct mpi_library {
 #endif
 };
 
-extern struct mpi_library mpi;
+extern LOCAL struct mpi_library mpi;
 
 bool abi_resolve(void *(*find)(const char *name));
 
@@ -62,10 +62,16 @@ HOT bool status_cancelled(const MPI_Status *status) {
 }
 #endif
 
+/* Predefined types never change, so their sizes are kept: a handle in the top bits of a word, and
+ * its size, or 0 for a derived type, in the low byte. */
+enum { TYPE_SLOTS = 64 };
+extern LOCAL uint64_t type_sizes[TYPE_SLOTS];
+int64_t ask_type_size(MPI_Datatype type, uint64_t *slot);
+
 /* With a count of 0, MPI does not read the type, so neither does this. */
 HOT int64_t bytes_of(int64_t count, MPI_Datatype type) {
-    MPI_Count size = 0;
-    if (count > 0)
-        mpi.Type_size_x(type, &size);
-    return count * size;
+    if (count <= 0)
+        return 0;
+    uint64_t *slot = &type_sizes[HANDLE(type) * 0x9e3779b97f4a7c15ULL >> 58], size = LOAD(*slot) ^ HANDLE(type) << 8;
+    return count * (LIKELY(size - 1 < UINT8_MAX) ? (int64_t)size : ask_type_size(type, slot));
 }

@@ -8,7 +8,7 @@ static void describe_requests(const struct thread *thread, struct stop_row *stop
     bool has_receive = false;
     for (int i = 0; i < thread->call.awaited.request_count && !has_receive; i++) {
         const struct request_slot *slot = request_peek(HANDLE(requests[i]));
-        if (!slot || !slot->operation.is_active)
+        if (!slot || !slot->is_pending || !slot->operation.is_active)
             continue;
         has_receive = slot->operation.flags & EVENT_RECEIVE;
         bool is_collective = slot->operation.flags & EVENT_COLLECTIVE;

@@ -19,9 +19,9 @@ struct group {
     struct members members;
 };
 
-extern struct group world;
-extern bool threads_share_mpi;
-extern uint32_t *channels;
+extern LOCAL struct group world;
+extern LOCAL bool threads_share_mpi;
+extern LOCAL uint32_t *channels;
 
 bool groups_start(void);
 void groups_stop(void);

@@ -116,6 +116,10 @@ void lifecycle_started(void) {
     errno = saved_errno;
 }
 
+void lifecycle_session(void) {
+    STORE(pdiag_job.has_session, true);
+}
+
 void lifecycle_aborting(void) {
     if (pdiag_job_save_part(STOP_ABORTED))
         pdiag_job_announce_parts();

@@ -8,6 +8,7 @@
 /* lifecycle.c */
 void lifecycle_starting(void);
 void lifecycle_started(void);
+void lifecycle_session(void);
 void lifecycle_aborting(void);
 void lifecycle_control(int level);
 

@@ -47,8 +47,8 @@ SHARED void log_collective(struct thread *thread, const struct operation *operat
     thread->call.messages++;
     thread->call.bytes += operation->bytes;
     if (stage & EVENT_STARTS) {
-        thread->call.site->sums.bytes_sent += operation->sent;
-        call_moves(thread, operation->out, operation->in);
+        thread->call.site->sums.bytes_sent += operation->moved.sent;
+        call_moves(thread, operation->moved.out, operation->moved.in);
     }
     if (operation->peer)
         call_log(thread, (operation->flags & ~EVENT_ENDS_STEP) | stage, operation->peer, operation->key, operation->bytes);
@@ -70,12 +70,34 @@ SHARED void start_operation(struct thread *thread, struct operation *operation, 
     }
 }
 
+/* Field by field, so that the compiler keeps the source in registers. */
+SHARED void operation_copy(struct operation *into, const struct operation *from) {
+    into->flags = from->flags;
+    into->is_persistent = from->is_persistent;
+    into->is_active = from->is_active;
+    into->is_wildcard = from->is_wildcard;
+    into->has_own_size = false;
+    into->peer = from->peer;
+    into->tag = from->tag;
+    into->key = from->key;
+    into->comm = from->comm;
+    into->bytes = from->bytes;
+    into->buffer = from->buffer;
+    if (from->is_wildcard)
+        into->members = from->members;
+    if (from->flags & EVENT_COLLECTIVE)
+        into->moved = from->moved;
+}
+
 SHARED void begin_in_form(struct thread *thread, struct form form, struct operation *operation) {
     operation->is_persistent = form.is_persistent;
     if (!form.is_persistent)
         start_operation(thread, operation, form.request ? EVENT_STARTS : EVENT_STARTS | EVENT_COMPLETES);
-    if (form.request)
-        request_track(*form.request, operation);
+    struct request_slot *slot = form.request ? request_claim(*form.request) : NULL;
+    if (slot) {
+        operation_copy(&slot->operation, operation);
+        request_release(slot);
+    }
 }
 
 SHARED void note_send(struct thread *thread, struct form form, const void *buffer, int64_t count, MPI_Datatype type,
@@ -180,7 +202,7 @@ SHARED void note_completed(struct thread *thread, int count, const int *indices,
         if (slot->operation.is_active)
             complete_operation(thread, &slot->operation, &statuses[i]);
         if (!slot->operation.is_persistent)
-            STORE(slot->handle, 0);
+            STORE(slot->is_pending, false);
         request_release(slot);
     }
 }
@@ -188,7 +210,7 @@ SHARED void note_completed(struct thread *thread, int count, const int *indices,
 SHARED void forget_request(const MPI_Request *request) {
     struct request_slot *slot = request ? request_find(*request) : NULL;
     if (slot) {
-        STORE(slot->handle, 0);
+        STORE(slot->is_pending, false);
         request_release(slot);
     }
 }
@@ -198,7 +220,7 @@ SHARED void join_group(struct thread *thread, struct form form, struct group *gr
     begin_in_form(thread, form, &(struct operation){.flags = (uint16_t)(EVENT_COLLECTIVE | volume.flags),
                   .peer = group->is_foreign || volume.is_local ? 0 : members, .tag = -1, .key = collective_key(group),
                   .comm = group->id, .bytes = most(volume.out, volume.in), .buffer = volume.buffer,
-                  .sent = volume.sent, .out = volume.out, .in = volume.in});
+                  .moved = {volume.sent, volume.out, volume.in}});
     if (volume.flags & EVENT_ENDS_STEP && !form.request && members == world.size && !group->is_foreign &&
         thread == pdiag_recorder.main)
         call_ends_superstep(thread);

@@ -10,22 +10,21 @@ struct operation {
     uint32_t key;
     int64_t comm, bytes;
     const void *buffer;
-    union {
-        struct members members; /* of a receive whose source or tag is a wildcard */
-        struct {
-            int64_t sent, out, in; /* of a persistent collective */
-        };
-    };
+    struct members members; /* of a receive whose source or tag is a wildcard */
+    struct {
+        int64_t sent, out, in;
+    } moved; /* by a collective */
 };
 
 struct request_slot {
     uintptr_t handle;
     bool is_held;
+    bool is_pending; /* else the slot is free, but keeps its handle, which will likely come again */
     struct operation operation;
 };
 
 enum { REQUEST_SETS = 4096, REQUEST_WAYS = 4 };
-extern struct request_slot request_slots[REQUEST_SETS][REQUEST_WAYS];
+extern LOCAL struct request_slot request_slots[REQUEST_SETS][REQUEST_WAYS];
 
 /* Never waits: a request whose slot another thread holds goes untracked. */
 HOT bool request_hold(struct request_slot *slot) {
@@ -43,7 +42,7 @@ HOT struct request_slot *request_set(uintptr_t handle) {
 HOT struct request_slot *request_peek(uintptr_t handle) {
     struct request_slot *set = request_set(handle);
     for (int way = 0; way < REQUEST_WAYS; way++)
-        if (LOAD(set[way].handle) == handle)
+        if (LIKELY(LOAD(set[way].handle) == handle))
             return &set[way];
     return NULL;
 }
@@ -51,18 +50,19 @@ HOT struct request_slot *request_peek(uintptr_t handle) {
 /* The request's slot, held, or NULL. */
 HOT struct request_slot *request_find(MPI_Request request) {
     struct request_slot *slot = request_peek(HANDLE(request));
-    return slot && request_hold(slot) ? slot : NULL;
+    return slot && LOAD(slot->is_pending) && request_hold(slot) ? slot : NULL;
 }
 
-/* A handle may come again: MPI reuses them, and shares one among requests that finished at once. */
-HOT void request_track(MPI_Request request, const struct operation *operation) {
+/* A held slot for a new request, or NULL. A handle may come again: MPI reuses them, and shares one
+ * among requests that finished at once. */
+HOT struct request_slot *request_claim(MPI_Request request) {
     struct request_slot *set = request_set(HANDLE(request)), *slot = request_peek(HANDLE(request));
-    for (int way = 0; !slot; way++)
-        if (!LOAD(set[way].handle) || way == REQUEST_WAYS - 1)
+    for (int way = 0; UNLIKELY(!slot); way++)
+        if (!LOAD(set[way].is_pending) || way == REQUEST_WAYS - 1)
             slot = &set[way];
     if (!request_hold(slot))
-        return;
+        return NULL;
     STORE(slot->handle, HANDLE(request));
-    slot->operation = *operation;
-    request_release(slot);
+    STORE(slot->is_pending, true);
+    return slot;
 }

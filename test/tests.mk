@@ -7,25 +7,106 @@ CLANG ?= clang
 
 define MPI_PROGRAMS
 $(T)/libslow_network.$(1).so: test/gallery/slow_network.c test/gallery/gallery.h
-	@mkdir -p $$(@D)
 	$($(1)_MPICC) $$(TEST_CFLAGS) -fPIC -shared -o $$@ $$<
 
 $(T)/%.$(1): test/gallery/%.c test/gallery/gallery.h $(T)/libslow_network.$(1).so
 	$($(1)_MPICC) $$(TEST_CFLAGS) $$(if $$(filter hybrid,$$*),-fopenmp) -o $$@ $$< -L$(T) -lslow_network.$(1) -Wl,-rpath,'$$$$ORIGIN'
 
-PROGRAMS += $(patsubst %,$(T)/%.$(1),ranks hybrid master_worker tree wavefront halo)
+$(T)/%.$(1): test/hazards/%.c test/hazards/hazard.h
+	$($(1)_MPICC) $$(TEST_CFLAGS) -fopenmp -o $$@ $$< -ldl
+
+$(T)/plugin.$(1).so: test/hazards/plugin.c
+	$($(1)_MPICC) $$(TEST_CFLAGS) -fPIC -shared -o $$@ $$<
+
+$(T)/unwinding.$(1): test/hazards/unwinding.cpp
+	$(subst mpicc,mpicxx,$($(1)_MPICC)) -O2 -g -DOMPI_SKIP_MPICXX -o $$@ $$<
+
+$(T)/bindings%.$(1): test/hazards/bindings.F90 lib/pdiag.f90
+	@mkdir -p $$@.modules
+	$(subst mpicc,mpif90,$($(1)_MPICC)) -O1 -g -w -fallow-argument-mismatch -ffree-line-length-none -DBINDING=$$* \
+	    -J $$@.modules -o $$@ lib/pdiag.f90 $$<
+
+PROGRAMS += $(T)/libslow_network.$(1).so $(T)/plugin.$(1).so $(patsubst %,$(T)/%.$(1),ranks hybrid master_worker tree wavefront halo \
+    arguments process endings unwinding bindings1 bindings2 bindings3)
 endef
 $(foreach abi,$(TEST_ABIS),$(eval $(call MPI_PROGRAMS,$(abi))))
 
 define THREAD_PROGRAMS
 $(T)/threads.$(1) $(T)/threads.$(1).serial: test/gallery/threads.c test/gallery/gallery.h
-	@mkdir -p $$(@D)
 	$(2) $$(TEST_CFLAGS) -O3 $$(if $$(filter %.serial,$$@),,-fopenmp) -o $$@ $$<
 
-PROGRAMS += $(T)/threads.$(1) $(T)/threads.$(1).serial
+$(T)/openmp.$(1) $(T)/openmp.$(1).so: test/hazards/openmp.c test/hazards/hazard.h
+	$(2) $$(TEST_CFLAGS) -fopenmp $$(if $$(filter %.so,$$@),-fPIC -shared) -o $$@ $$<
+
+PROGRAMS += $(T)/threads.$(1) $(T)/threads.$(1).serial $(T)/openmp.$(1)
 endef
 $(eval $(call THREAD_PROGRAMS,gcc,gcc))
 $(eval $(call THREAD_PROGRAMS,clang,$(CLANG)))
 
-.PHONY: test-programs
-test-programs: all $(PROGRAMS)
+$(T)/threads.gfortran: test/hazards/threads.f90
+	gfortran -O1 -g -fopenmp -J $(T) -o $@ $<
+
+$(T)/stub_mpi: test/hazards/stub_mpi.c
+	gcc -DLIBRARY -fPIC -shared -o $(T)/libstub_mpi.so $<
+	gcc -o $@ $< -L$(T) -lstub_mpi -Wl,-rpath,'$$ORIGIN'
+
+PROGRAMS += $(T)/threads.gfortran $(T)/stub_mpi $(T)/openmp.gcc.so
+
+$(T)/scale: $(call objects,test/bench/scale.c) $(DIAG)
+	$(LINK) $^ -ljansson -ldl -lm
+
+$(T)/calls: test/bench/calls.c
+	$(openmpi_MPICC) $(TEST_CFLAGS) -o $@ $<
+
+$(T)/constructs: test/bench/constructs.c
+	OMPI_CC=$(CLANG) $(openmpi_MPICC) $(TEST_CFLAGS) -fopenmp -o $@ $<
+
+UNITS := $(patsubst test/unit/%.c,$(T)/unit_%,$(wildcard test/unit/*.c))
+$(T)/unit_%: $(BUILD)/objects/test/unit/%.o $(sort $(DIAG) $(CORE))
+	$(LINK) $^ -lcmocka -ljansson -ldl -lm -pthread
+
+$(BUILD)/objects/test/unit/input.o: $(BUILD)/generated/random_expressions.h
+$(BUILD)/generated/random_expressions.h: test/unit/random_expressions.py
+	@mkdir -p $(@D)
+	{ echo '#pragma GCC system_header' && $(PYTHON) $<; } > $@
+
+$(T)/fuzz: $(call objects,test/fuzz/readers.c) $(DIAG)
+	$(LINK) -fsanitize=fuzzer $^ -ljansson -ldl -lm
+
+PROGRAMS += $(T)/scale
+$(PROGRAMS) $(UNITS) $(T)/calls $(T)/constructs $(T)/fuzz: | $(T)
+$(T):
+	mkdir -p $@
+
+.SECONDARY:
+.PHONY: test-programs units test test-matrix sanitize fuzz bench lint
+export BUILD_DIR := $(abspath $(BUILD))
+JOBS := -j$(shell nproc)
+
+units: $(UNITS)
+test-programs: all $(PROGRAMS) $(UNITS)
+
+test:
+	$(MAKE) -s $(JOBS) test-programs
+	test/run
+
+test-matrix: all
+	test/matrix
+
+sanitize:
+	test/sanitize
+
+FUZZ_FLAGS ?= -max_total_time=300
+fuzz:
+	$(MAKE) -s $(JOBS) BUILD=$(BUILD)/fuzz CC=$(CLANG) \
+	    CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all' $(BUILD)/fuzz/test/fuzz
+	test/fuzz/run $(BUILD)/fuzz/test/fuzz $(FUZZ_FLAGS)
+
+bench: test-programs $(T)/calls $(T)/constructs
+	$(PYTHON) test/bench/cost.py $(PEERS)
+	for ranks in 1000 10000 100000; do $(T)/scale $$ranks $(T)/scale.json; done
+	$(PYTHON) test/bench/accuracy.py
+	$(PYTHON) test/bench/lammps.py $(PEERS)
+
+lint: $(ABIS:%=$(BUILD)/generated/%/mpi_wrappers.h) $(BUILD)/generated/mpi_names.h $(BUILD)/generated/random_expressions.h
+	scripts/lint.sh $(INCLUDES) -Ilib $($(firstword $(ABIS))_FLAGS)

@@ -56,8 +56,8 @@ void facts_compute(struct facts *facts, const struct profile *profile, int64_t s
     transfer_facts(facts);
     placement_facts(facts);
     growth_facts(facts);
-    close_layers(facts);
     pattern_facts(facts);
+    close_layers(facts);
     deadlock_facts(facts);
 }
 

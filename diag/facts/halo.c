@@ -31,23 +31,39 @@ static bool exchanges_throughout(const struct facts *facts) {
     return facts->scope || active >= PERIODS - 2;
 }
 
+static bool crosses(const struct graph *graph, const struct link_row *link) {
+    const struct link_row *other = graph_reverse(graph, link);
+    return link->leads * 3 >= link->sends && other->leads * 3 >= other->sends;
+}
+
+/* Where both sides send before they receive, neither is waiting its turn: one had more work. */
+static void blame_uneven_steps(struct facts *facts) {
+    double moved_s = GET(late_sender_s);
+    SET(moving_s, GET(moving_s) + moved_s);
+    SET(dependency_s, GET(dependency_s) - moved_s);
+    SET(late_sender_s, 0);
+    facts->core_s[LAYER_IMBALANCE] += moved_s * facts->ranks;
+    facts->core_s[LAYER_SYNC] -= moved_s * facts->ranks;
+}
+
 /* Messages cross, or the side that answers does so at once. */
 static bool is_exchange(const struct graph *graph, const struct link_row *link) {
     const struct link_row *other = graph_reverse(graph, link);
     if (link->sends > 3 * link->receives || link->receives > 3 * link->sends || link->turns < 4)
         return false;
-    if (link->leads * 3 >= link->sends && other->leads * 3 >= other->sends)
+    if (crosses(graph, link))
         return true;
     const struct link_row *follower = link->leads < other->leads ? link : other;
     return follower->reply_ns * 4 < follower->away_ns + follower->stream_ns;
 }
 
 const char *halo_facts(struct facts *facts, const struct graph *graph, bool forced) {
-    double messages = 0, exchanged = 0, steps = 0;
+    double messages = 0, exchanged = 0, crossed = 0, steps = 0;
     EACH_NODE (graph, node)
         EACH_LINK (node, link) {
             messages += (double)link->sends;
             exchanged += is_exchange(graph, link) ? (double)link->sends : 0;
+            crossed += crosses(graph, link) ? (double)link->sends : 0;
             steps = fmax(steps, (double)link->turns / 2);
         }
     /* Exchanges with no work between them are a loop of messages, not the steps of a stencil. */
@@ -55,6 +71,8 @@ const char *halo_facts(struct facts *facts, const struct graph *graph, bool forc
     bool is_local = graph->most_degree <= 26 && graph->count * 2 > fmin(facts->ranks, 512);
     if (!forced && !(exchanged > messages * 0.8 && has_steps && is_local && exchanges_throughout(facts)))
         return NULL;
+    if (crossed > messages * 0.8)
+        blame_uneven_steps(facts);
     return say("each rank swaps messages with up to %s, step after step", say_count(graph->most_degree, "neighbour"));
 }
 
@@ -86,7 +104,7 @@ static bool neighbours_change(const struct facts *facts, const struct graph *gra
     return brief && brief < all;
 }
 
-/* Regridding is what recurs, but far less often than the call that ends the steps' work. */
+/* Regridding is what recurs, with a collective in it, but far less often than the steps. */
 static void regrid_facts(struct facts *facts) {
     const struct profile *profile = facts->profile;
     const struct site_row *step = READ_ROW(profile, sites, 0);
@@ -95,9 +113,14 @@ static void regrid_facts(struct facts *facts) {
             step = site;
     struct tally parts = {0};
     double step_s = ratio(SECONDS(step->gap_ns), (double)step->count), sum_s = 0;
+    bool is_joint = false;
     EACH_ROW (profile, sites, site) {
         if (!IN_SCOPE(site) || site->most_count < 3 || site->most_count * 3 > step->most_count)
             continue;
+        /* The step's own exchange, reached along another path. */
+        if (READ_ROW(profile, paths, site->path)->code == READ_ROW(profile, paths, step->path)->code)
+            continue;
+        is_joint |= site->kind == CALL_COLLECTIVE || site->kind == CALL_MANAGEMENT;
         /* The first call of a regrid may also end a step's ordinary work. */
         bool follows_step = READ_ROW(profile, sites, site->previous)->most_count * 3 > step->most_count;
         double work_s = fmax(SECONDS(site->gap_ns) - (follows_step ? step_s * (double)site->count : 0), 0);
@@ -107,7 +130,7 @@ static void regrid_facts(struct facts *facts) {
     }
     struct tally_item longest = tally_winner(&parts);
     SET(steps, step->most_count);
-    SET(regrid_s, sum_s);
+    SET(regrid_s, is_joint ? sum_s : 0);
     SET(regrids, longest.example);
     set_site(facts, FACT(regrid_site), longest.key);
     set_work_before(facts, FACT(regrid_cause), ANY, longest.key);

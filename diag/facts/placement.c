@@ -22,16 +22,18 @@ static cpu_set_t parse_cpus(const char *list) {
 }
 
 /* Without a topology, each CPU is a core of its own. */
-static int count_cores(const struct host_view *view, const cpu_set_t *cpus) {
-    struct tally cores = {0};
-    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-        const struct cpu_row *row = CPU_ISSET(cpu, cpus) ? FIND_ROW(view->profile, cpus, view->host->machine, cpu) : NULL;
+static int64_t core_of(const struct host_view *view, int cpu) {
+    const struct cpu_row *row = FIND_ROW(view->profile, cpus, view->host->machine, cpu);
+    return row ? clamp(row->core, 0, CPU_SETSIZE - 1) : cpu;
+}
+
+static cpu_set_t cores_of(const struct host_view *view, const cpu_set_t *cpus) {
+    cpu_set_t cores;
+    CPU_ZERO(&cores);
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
         if (CPU_ISSET(cpu, cpus))
-            tally_add(&cores, row ? row->core : cpu, 1, 0);
-    }
-    int count = (int)cores.count;
-    tally_free(&cores);
-    return count;
+            CPU_SET(core_of(view, cpu), &cores);
+    return cores;
 }
 
 /* A helper thread that hardly works does not need a core. */
@@ -46,26 +48,36 @@ static void find_crowd(struct facts *facts, const struct host_view *view) {
         if (works_on(facts, thread, view->host) && thread->binding)
             tally_add(&bindings, thread->binding, 1, 0);
     const struct tally_item *items = tally_ranked(&bindings);
-    size_t count = (size_t)least((int64_t)bindings.count, 512);
-    double worst = 0;
-    for (size_t i = 0; i < count; i++) {
-        cpu_set_t outer = parse_cpus(profile_text(facts->profile, items[i].key)), both;
-        double inside = 0, cores = count_cores(view, &outer);
+    size_t count = bindings.count;
+    struct binding {
+        cpu_set_t cpus, cores;
+    } *all = calloc(count + 1, sizeof *all);
+    for (size_t i = 0; all && i < count; i++) {
+        all[i].cpus = parse_cpus(profile_text(facts->profile, items[i].key));
+        all[i].cores = cores_of(view, &all[i].cpus);
+    }
+    double worst = 1;
+    for (size_t i = 0; all && i < count; i++) {
+        cpu_set_t cpus = all[i].cpus, both;
+        double inside = 0, cores = CPU_COUNT(&all[i].cores);
         for (size_t j = 0; j < count; j++) {
-            cpu_set_t inner = parse_cpus(profile_text(facts->profile, items[j].key));
-            CPU_AND(&both, &inner, &outer);
-            inside += CPU_EQUAL(&both, &inner) ? items[j].amount : 0;
+            CPU_AND(&both, &all[j].cores, &all[i].cores);
+            if (!CPU_EQUAL(&both, &all[j].cores))
+                continue;
+            inside += items[j].amount;
+            CPU_OR(&cpus, &cpus, &all[j].cpus);
         }
-        if (ratio(inside, cores) <= fmax(worst, 1))
+        if (ratio(inside, cores) <= worst)
             continue;
         worst = inside / cores;
         SET(crowded_threads, inside);
         SET(crowded_cores, cores);
         SET_TEXT(crowded_cpus, profile_text(facts->profile, items[i].key));
         /* SMT siblings never queue. Two on one core do about 1.25 times the work of one. */
-        if (inside <= CPU_COUNT(&outer))
-            SET(sibling_s, useful_cpu_s(facts->totals) / facts->threads * (1 - 1.25 / fmin(worst, 2)));
+        double slowed = inside <= CPU_COUNT(&cpus) ? fmax(1 - 1.25 / fmin(worst, 2), 0) : 0;
+        SET(sibling_s, slowed * useful_cpu_s(facts->totals) / facts->threads);
     }
+    free(all);
     tally_free(&bindings);
 }
 
@@ -163,7 +175,8 @@ void placement_facts(struct facts *facts) {
     SET(host_threads, working);
     SET(host_ranks, view.host->ranks);
     SET(host_cpus, CPU_COUNT(&view.cpus));
-    SET(host_cores, count_cores(&view, &view.cpus));
+    cpu_set_t cores = cores_of(&view, &view.cpus);
+    SET(host_cores, CPU_COUNT(&cores));
     SET(crowded_threads, 0);
     SET(crowded_cores, 0);
     SET(sibling_s, 0);

@@ -76,8 +76,8 @@ const char *wavefront_facts(struct facts *facts, const struct graph *graph, bool
     double waiting_s = GET(dependency_s) + GET(moving_s), blocked_s = 0;
     EACH_ROW (facts->profile, sites, site)
         blocked_s += IN_SCOPE(site) ? SECONDS(site->late_receiver_ns) / facts->ranks : 0;
-    /* A sender that is held up then holds up its other receivers as long again. */
-    double handshake_s = fmin(fmax(waiting_s - GET(work_s) * depth / blocks, 0), 2.5 * blocked_s);
+    /* A stalled sender stalls its neighbours too, of which a grid gives it about four. */
+    double handshake_s = fmin(fmax(waiting_s - GET(work_s) * depth / blocks, 0), 4 * blocked_s);
     double fill_s = fmin(waiting_s - handshake_s, 1.25 * GET(work_s) * depth / blocks);
     double message_s = fmax(GET(startup_s) / messages, 1e-7), best = sqrt(depth * block_s * blocks / message_s);
     set_rank(FACT(pipeline_head), head);

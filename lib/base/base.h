@@ -9,6 +9,8 @@
 
 /* Crosses from one of pdiag's shared objects to another. Such names start with pdiag_. */
 #define EXPORT __attribute__((visibility("default")))
+/* On an extern variable, saves the hot path a load from the offset table. */
+#define LOCAL __attribute__((visibility("hidden")))
 #define HOT static inline __attribute__((always_inline, unused))
 #define FAST_TLS __thread __attribute__((tls_model("initial-exec")))
 #define PRINTF(text, first) __attribute__((format(printf, text, first)))

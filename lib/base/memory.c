@@ -15,6 +15,12 @@ void *pdiag_map(size_t size) {
     return pages;
 }
 
+void memory_touch(void *pages, size_t size) {
+    madvise(pages, size, MADV_HUGEPAGE);
+    for (size_t at = 0; at < size; at += 4096)
+        ((volatile char *)pages)[at] = 0;
+}
+
 void memory_unmap(void *pages, size_t size) {
     if (pages)
         munmap(pages, size);

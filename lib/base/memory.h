@@ -4,6 +4,7 @@
 
 /* Zeroed pages that cost nothing until they are touched. NULL on failure. */
 EXPORT void *pdiag_map(size_t size);
+void memory_touch(void *pages, size_t size);
 void memory_unmap(void *pages, size_t size);
 
 /* While this thread avoids malloc, growth takes fresh pages and nothing is freed: async-signal-safe. */

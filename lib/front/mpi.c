@@ -1,4 +1,5 @@
 /* On the first MPI call: finds out which MPI the program uses, and opens that back end. */
+#include "lib/base/launch.h"
 #include "lib/base/library.h"
 #include "lib/base/text.h"
 #include "lib/front/front.h"
@@ -32,16 +33,6 @@ static const char *identify_mpi(void) {
     bool standard_abi =
         dladdr(originals[INDEX_MPI_Init], &library) && strstr(library.dli_fname, "libmpi_abi");
     return !standard_abi && find_in_mpi("MPIR_Dup_fn") ? "mpich" : NULL;
-}
-
-static bool is_first_rank(void) {
-    static const char *const names[] = {"PMIX_RANK", "PMI_RANK", "SLURM_PROCID"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const char *rank = getenv(names[i]);
-        if (rank)
-            return strcmp(rank, "0") == 0;
-    }
-    return true;
 }
 
 static bool attach_back_end(struct problem *problem) {
@@ -88,7 +79,7 @@ static void bind_all(void) {
     struct problem problem;
     if (!attach_back_end(&problem)) {
         memcpy(targets, originals, sizeof targets);
-        if (is_first_rank())
+        if (launched_as_first_rank())
             pdiag_warn("this program's MPI is not measured: %s", problem.text);
     }
     patch_imports(redirect);

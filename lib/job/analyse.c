@@ -11,8 +11,7 @@ static void close_with_barrier(struct thread *thread, int ranks, int64_t end) {
     struct site *site = call->site;
     memset(site->sums.classes, 0, sizeof site->sums.classes);
     call->exit = most(end, call->enter + 1);
-    site->sums.ticks = call->exit - call->enter;
-    site_add_span(site, site->sums.ticks);
+    site_add_span(site, call->exit - call->enter);
     struct event_log *log = thread->log;
     if (log)
         log->count = (size_t)least((int64_t)log->count, (int64_t)log->capacity - 2);

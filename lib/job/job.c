@@ -1,6 +1,7 @@
 #include "lib/job/job.h"
 
 #include "lib/base/files.h"
+#include "lib/base/launch.h"
 #include "lib/base/library.h"
 #include "lib/front/parts.h"
 #include "lib/job/diagnosis.h"
@@ -339,6 +340,8 @@ void pdiag_job_finish(struct exchange *exchange) {
 }
 
 void pdiag_core_exit(void) {
+    if (getpid() == process && pdiag_job.has_session && !pdiag_job.mpi && launched_as_first_rank())
+        pdiag_warn("this program's MPI is not measured: it uses sessions, and never calls MPI_Init");
     if (getpid() != process || phase != JOB_RUNNING)
         return;
     if (pdiag_job.mpi) {

@@ -16,6 +16,7 @@ struct job {
         char output[PATH_MAX]; /* empty: write no file */
         bool is_default;
     } name;
+    bool has_session;
     bool leads_host; /* this rank reports its host's topology */
     /* Says what a call in progress waits for. Async-signal-safe. */
     void (*describe_wait)(const struct thread *thread, struct stop_row *stop);

@@ -11,12 +11,14 @@ static int64_t open_call_ticks(const struct thread *thread, const struct site *s
     return thread->activity == DOING_MPI && thread->call.site == site ? most(now - thread->since, 0) : 0;
 }
 
+static int64_t open_poll_ticks(const struct thread *thread, const struct site *site) {
+    return thread->polls.count && thread->polls.site == site ? thread->last_exit - thread->polls.started : 0;
+}
+
 void site_for_replay(const struct thread *thread, const struct site *site, int64_t now, struct replay_site *into) {
     *into = (struct replay_site){.row = {.id = site->id, .kind = site->kind, .region = region_id(site->region),
-        .count = site->sums.count, .gap_ns = ticks_to_ns(site->sums.gap_ticks), .bytes_moved = site->sums.bytes_moved}};
-    int64_t open = open_call_ticks(thread, site, now);
-    if (thread->polls.count && thread->polls.site == site)
-        open += thread->last_exit - thread->polls.started;
+        .count = site->sums.count, .gap_ns = ticks_to_ns(site->sums.gap_ticks)}};
+    int64_t open = open_call_ticks(thread, site, now) + open_poll_ticks(thread, site);
     for (int i = 0; i < LENGTH_CLASSES; i++) {
         bool is_open = open && i == length_class_of(open);
         into->classes[i].count = site->sums.classes[i].count + is_open;
@@ -63,18 +65,19 @@ static void add_site(struct snapshot *snapshot, const struct thread *thread, con
         site_for_replay(thread, site, snapshot->now, &counted);
     if (!counted.row.count && !counted.row.span_ns)
         return;
-    estimate_waits(&counted);
+    /* The traffic rows, which came first, have the bytes. */
+    const struct site_row *sums = READ_ROW(profile, sites, site->id);
+    estimate_waits(&counted, ratio((double)sums->bytes_moved, (double)(sums->count + counted.row.count)));
     struct site_row row = counted.row;
     row.call = profile_intern(profile, site->call);
     row.path = path_report(profile, site);
     row.previous = site->previous ? site->previous->id : 0;
     row.in_team = site->in_team;
-    row.ranks = !FIND_ROW(profile, sites, site->id);
+    row.ranks = !sums->ranks;
     row.most_count = row.count;
     row.most_gap_ns = row.gap_ns;
-    row.time_ns = ticks_to_ns(site->sums.ticks + open_call_ticks(thread, site, snapshot->now));
+    row.time_ns = most(row.span_ns + ticks_to_ns(site->sums.poll_ticks - open_poll_ticks(thread, site)), 0);
     row.bytes_sent = site->sums.bytes_sent;
-    row.messages = site->sums.messages;
     row.failed_polls = site->sums.failed_polls;
     row.supersteps = site->sums.supersteps;
     row.step_compute_ns = ticks_to_ns(site->sums.step_compute_ticks);
@@ -83,7 +86,7 @@ static void add_site(struct snapshot *snapshot, const struct thread *thread, con
     profile_add(profile, TABLE_sites, &row);
     int64_t blamed = row.blame_sender_ns + row.blame_receiver_ns + row.blame_collective_ns;
     ADD_ROW(profile, site_ranks, .site = row.id, .rank = pdiag_recorder.rank, .count = row.count, .span_ns = row.span_ns,
-            .wait_ns = site_wait_ns(&row), .gap_ns = row.gap_ns, .blamed_ns = blamed, .bytes_moved = row.bytes_moved,
+            .wait_ns = site_wait_ns(&row), .gap_ns = row.gap_ns, .blamed_ns = blamed,
             .previous = row.previous, .weight = row.gap_ns + row.span_ns / 2 + blamed);
     add_to_rank(snapshot, thread, site, &row);
 }
@@ -91,6 +94,8 @@ static void add_site(struct snapshot *snapshot, const struct thread *thread, con
 static void add_traffic(struct snapshot *snapshot, const struct thread *thread, const struct traffic *traffic) {
     struct profile *profile = snapshot->profile;
     int64_t time_ns = ticks_to_ns(traffic->sums.ticks);
+    ADD_ROW(profile, sites, .id = traffic->site->id, .bytes_moved = traffic->sums.bytes, .messages = traffic->sums.messages);
+    ADD_ROW(profile, site_ranks, .site = traffic->site->id, .rank = pdiag_recorder.rank, .bytes_moved = traffic->sums.bytes);
     ADD_ROW(profile, sizes, traffic->site->id, traffic->size_class, traffic->sums.count, traffic->sums.bytes, time_ns);
     ADD_ROW(profile, traffic, .rank = pdiag_recorder.rank, .site = traffic->site->id, .peer = traffic->peer,
             .size_class = traffic->size_class, .thread = thread->number, .count = traffic->sums.count,
@@ -120,12 +125,12 @@ static void add_link(struct snapshot *snapshot, const struct link *link) {
 
 void snapshot_mpi(struct snapshot *snapshot) {
     EACH_THREAD (thread) {
-        EACH_POOLED (thread->sites, site, site)
-            if (site->call)
-                add_site(snapshot, thread, site);
         EACH_POOLED (thread->traffic, traffic, traffic)
             if (traffic->sums.count)
                 add_traffic(snapshot, thread, traffic);
+        EACH_POOLED (thread->sites, site, site)
+            if (site->call)
+                add_site(snapshot, thread, site);
         EACH_POOLED (thread->links, link, link)
             if (link->sums.first_at && link->region != PAUSED_NODE)
                 add_link(snapshot, link);

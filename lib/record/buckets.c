@@ -62,7 +62,7 @@ static const struct source *source_of(code_t code) {
 static const code_t *frames_of(const struct record *record, int *depth) {
     const struct thread *thread = record->thread;
     const struct site *site = thread->call.site;
-    bool has_site = site && (record->is_call || (!thread->account->construct && site->id == thread->context));
+    bool has_site = site && (record->is_call || (!thread->account->construct && !thread->forking));
     *depth = has_site ? site->depth : 1;
     return has_site ? site->frames : &thread->account->code;
 }

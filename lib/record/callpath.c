@@ -34,7 +34,9 @@ void callpath_start(void) {
         pdiag_note("call paths beyond the caller", "libunwind is not installed");
 }
 
-void path_cache_clear(struct path_cache *cache) {
+void path_cache_clear(struct thread *thread) {
+    struct path_cache *cache = thread->paths;
+    thread->path = cache->none.successor = &cache->none;
     if (cache->used)
         memset(cache->buckets, 0, sizeof cache->buckets);
     cache->used = 0;
@@ -44,18 +46,18 @@ struct walk {
     struct cached_path *path;
     code_t frames[MOST_FRAMES];
     int depth;
-    size_t needed_words; /* those up to the outermost frame of the program's own */
+    size_t word_count, needed_words; /* needed: those up to the outermost frame of the program's own */
 };
 
 static void watch_word(struct walk *walk, uintptr_t at, uintptr_t value) {
-    walk->path->words[walk->path->word_count++] = (struct stack_word){(const uintptr_t *)at, value};
+    walk->path->words[walk->word_count++] = (struct stack_word){(const uintptr_t *)at, value};
 }
 
 static void add_frame(struct walk *walk, uintptr_t return_address) {
     code_t code = code_at(return_address - 1);
     if (code && code_owner(code) == OWNER_PROGRAM) {
         walk->frames[walk->depth++] = code;
-        walk->needed_words = walk->path->word_count;
+        walk->needed_words = walk->word_count;
     }
 }
 
@@ -82,7 +84,7 @@ __attribute__((no_sanitize("address"))) static void unwind(struct walk *walk, co
     if (unwinder.init(&cursor, &context) != 0)
         return;
     uintptr_t inner_stack = 0, inner_pointer = 0, inner_pointer_at = 0;
-    while (walk->depth < MOST_FRAMES && walk->path->word_count + 2 <= MOST_PATH_WORDS &&
+    while (walk->depth < MOST_FRAMES && walk->word_count + 2 <= MOST_PATH_WORDS &&
            unwinder.step(&cursor) > 0) {
         unw_word_t address, stack, pointer;
         unwinder.get_register(&cursor, UNW_REG_IP, &address);
@@ -122,6 +124,7 @@ struct site *site_for(struct thread *thread, const struct call_type *call, const
             site->call = call->name;
             site->kind = call->kind;
             site->region = region;
+            site->previous = thread->call.site;
             site->number = (int)thread->sites.count - 1;
             site->in_team = thread->team && thread->account->team_size > 1;
             for (site->depth = 0; site->depth < depth; site->depth++)
@@ -142,17 +145,17 @@ static bool within_budget(const struct path_cache *cache, int64_t now) {
     return cache->unwind_ticks < ns_to_ticks(40 * MILLISECOND_NS) + (now - pdiag_recorder.started) / 200;
 }
 
-struct site *pdiag_path_miss(struct thread *thread, const struct call_type *call, const void *frame) {
+static struct cached_path **bucket_of(struct path_cache *cache, uint64_t key, const void *frame) {
+    return &cache->buckets[(key + ((const uintptr_t *)frame)[1]) * 0x9e3779b97f4a7c15ULL >> 54];
+}
+
+static __attribute__((noinline)) struct cached_path *learn_path(struct thread *thread, const struct call_type *call, const void *frame) {
     int saved_errno = errno;
     int64_t started = read_ticks();
     struct path_cache *cache = thread->paths;
     if (cache->used == CACHED_PATHS)
-        path_cache_clear(cache);
-    struct cached_path *path = &cache->paths[cache->used++], **bucket = path_bucket(cache, frame);
-    path->frame = frame;
-    path->call = call;
-    path->stamp = LOAD(pdiag_recorder.stamp);
-    path->word_count = 0;
+        path_cache_clear(thread);
+    struct cached_path *path = &cache->paths[cache->used++];
     const uintptr_t *return_address = (const uintptr_t *)frame + 1;
     struct walk walk = {.path = path, .needed_words = 1};
     watch_word(&walk, (uintptr_t)return_address, *return_address);
@@ -161,17 +164,27 @@ struct site *pdiag_path_miss(struct thread *thread, const struct call_type *call
         unwind(&walk, frame);
     else if (can_unwind)
         pdiag_note("some call paths beyond the caller", "there were too many to unwind cheaply");
-    path->word_count = walk.needed_words;
+    path->key = path_key(call, frame);
+    path->successor = path;
+    path->words_end = path->words + walk.needed_words;
     path->site = site_for(thread, call, walk.frames, walk.depth);
-    /* Appended, because the paths seen first tend to be the ones that stay hot. */
-    while (*bucket)
-        bucket = &(*bucket)->next;
-    path->next = NULL;
-    *bucket = path;
+    path->next = *bucket_of(cache, path->key, frame);
+    *bucket_of(cache, path->key, frame) = path;
     int64_t spent = read_ticks() - started;
     cache->unwind_ticks += spent;
     thread->account->sums.chore_ticks += spent;
     thread->since += spent;
     errno = saved_errno;
+    return path;
+}
+
+struct site *pdiag_path_search(struct thread *thread, const struct call_type *call, const void *frame) {
+    uint64_t key = path_key(call, frame);
+    struct cached_path *path = *bucket_of(thread->paths, key, frame);
+    while (path && (path->key != key || !path_matches(path)))
+        path = path->next;
+    path = path ? path : learn_path(thread, call, frame);
+    thread->path->successor = path;
+    thread->path = path;
     return path->site;
 }

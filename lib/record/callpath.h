@@ -11,12 +11,11 @@ struct call_type {
 };
 
 struct cached_path {
-    struct cached_path *next;
-    const void *frame;
-    const struct call_type *call;
-    uint64_t stamp;
+    uint64_t key;
+    struct cached_path *successor; /* the path that came next last time: the first guess */
     struct site *site;
-    size_t word_count;
+    struct cached_path *next;      /* in its bucket */
+    struct stack_word *words_end;
     /* Innermost first, so a word is read only while the frames inside it are the same. */
     struct stack_word {
         const uintptr_t *at;
@@ -27,36 +26,36 @@ struct cached_path {
 struct path_cache {
     struct cached_path *buckets[PATH_BUCKETS];
     size_t used;
+    struct cached_path none; /* matches no call */
     int64_t unwind_ticks;
     struct cached_path paths[CACHED_PATHS];
 };
 
-void path_cache_clear(struct path_cache *cache);
+void path_cache_clear(struct thread *thread);
 /* Loads libunwind. Without it, a path is only the caller. */
 void callpath_start(void);
 /* The site of these frames in the current region, or the one that a full table folds them into. */
 struct site *site_for(struct thread *thread, const struct call_type *call, const code_t *frames, int depth);
-EXPORT struct site *pdiag_path_miss(struct thread *thread, const struct call_type *call, const void *frame);
+EXPORT struct site *pdiag_path_search(struct thread *thread, const struct call_type *call, const void *frame);
 
 /* `frame` is a wrapper's frame record: the caller's frame pointer, then the return address. */
-HOT struct cached_path **path_bucket(struct path_cache *cache, const void *frame) {
-    uint64_t mixed = (((const uintptr_t *)frame)[1] ^ (uintptr_t)frame << 7) * 0x9e3779b97f4a7c15ULL;
-    return &cache->buckets[mixed >> 54];
+HOT uint64_t path_key(const struct call_type *call, const void *frame) {
+    return ((uintptr_t)call + (LOAD(pdiag_recorder.stamp) << 40)) * 0x9e3779b97f4a7c15ULL + (uintptr_t)frame;
 }
 
-__attribute__((no_sanitize("address", "thread"))) static inline bool
-path_matches(const struct cached_path *path) {
-    const struct stack_word *word = path->words, *end = word + path->word_count;
-    for (; word < end; word++)
-        if (*word->at != word->value)
+__attribute__((no_sanitize("address", "thread"))) static inline bool path_matches(const struct cached_path *path) {
+    const struct stack_word *word = path->words, *end = path->words_end;
+    do
+        if (UNLIKELY(*word->at != word->value))
             return false;
+    while (++word < end);
     return true;
 }
 
 HOT struct site *site_of_call(struct thread *thread, const struct call_type *call, const void *frame) {
-    uint64_t stamp = LOAD(pdiag_recorder.stamp);
-    for (struct cached_path *path = *path_bucket(thread->paths, frame); path; path = path->next)
-        if (LIKELY(path->frame == frame && path->call == call && path->stamp == stamp && path_matches(path)))
-            return path->site;
-    return pdiag_path_miss(thread, call, frame);
+    struct cached_path *guess = thread->path->successor;
+    if (UNLIKELY(guess->key != path_key(call, frame) || !path_matches(guess)))
+        return pdiag_path_search(thread, call, frame);
+    thread->path = guess;
+    return guess->site;
 }

@@ -37,8 +37,16 @@ void pdiag_polls_continue(struct thread *thread, const struct site *site, int64_
         thread->activity = DOING_MPI;
         return;
     }
+    thread->polls.site->sums.poll_ticks -= thread->last_exit - thread->polls.started;
     site_add_span(thread->polls.site, thread->last_exit - thread->polls.started);
     thread->polls.count = 0;
+}
+
+bool pdiag_call_is_running(struct thread *thread, const void *frame) {
+    if (frame < thread->call.frame && thread->path->key && path_matches(thread->path))
+        return true;
+    thread->activity = thread->works_as;
+    return false;
 }
 
 bool pdiag_scratch_grow(struct thread *thread, size_t size) {
@@ -52,6 +60,8 @@ bool pdiag_scratch_grow(struct thread *thread, size_t size) {
 
 int64_t call_mark(struct thread *thread, enum call_kind kind) {
     static const struct call_type marker = {"(region)", CALL_MARKER}, end = {"MPI_Finalize", CALL_END};
+    if (thread->activity == DOING_MPI && kind == CALL_END)
+        thread->activity = thread->works_as; /* an error handler jumped out of the last call */
     call_start(thread, site_for(thread, kind == CALL_END ? &end : &marker, NULL, 0));
     call_returned(thread);
     if (kind != CALL_END) /* that one is logged once its length is known */

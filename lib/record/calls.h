@@ -9,12 +9,14 @@ EXPORT struct traffic *pdiag_traffic_add(struct thread *thread, uint64_t key, in
 EXPORT struct link *pdiag_link_find(struct thread *thread, uint64_t key, int peer);
 /* Decides whether the call that is starting continues a polling loop. */
 EXPORT void pdiag_polls_continue(struct thread *thread, const struct site *site, int64_t now);
+/* False if an error handler threw or jumped out of the last call; the thread is then back at work. */
+EXPORT bool pdiag_call_is_running(struct thread *thread, const void *frame);
 EXPORT bool pdiag_scratch_grow(struct thread *thread, size_t size);
 /* Records a call of no length that ends a stretch of work. Returns its time. */
 int64_t call_mark(struct thread *thread, enum call_kind kind);
 
 HOT int length_class_of(int64_t ticks) {
-    return (int)least(bit_length((uint64_t)most(ticks, 0)), LENGTH_CLASSES - 1);
+    return UNLIKELY((uint64_t)ticks >> (LENGTH_CLASSES - 1)) ? (ticks > 0) * (LENGTH_CLASSES - 1) : 64 - __builtin_clzll((uint64_t)ticks | 1);
 }
 
 HOT void site_add_span(struct site *site, int64_t ticks) {
@@ -25,20 +27,11 @@ HOT void site_add_span(struct site *site, int64_t ticks) {
 
 HOT void call_start(struct thread *thread, struct site *site) {
     struct call *call = &thread->call;
-    if (UNLIKELY(!site->sums.count))
-        site->previous = call->site;
     call->site = site;
-    call->bytes = call->messages = call->events = 0;
-    call->peer = NO_PEER;
-    call->tag = -1;
-    call->comm = -1;
-    call->buffer = NULL;
-    thread->context = site->id;
     int64_t now = read_ticks();
     if (UNLIKELY(thread->polls.count))
         pdiag_polls_continue(thread, site, now);
     call->enter = thread_switch(thread, now, DOING_MPI);
-    call->gap = thread->polls.count ? 0 : call->enter - thread->last_exit;
 }
 
 /* NULL if the call is not to be recorded: MPI's own calls to itself are not. */
@@ -46,8 +39,7 @@ HOT struct thread *call_enter(const struct call_type *type, const void *frame) {
     struct thread *thread = pdiag_thread;
     if (UNLIKELY(!LOAD(pdiag_recorder.measures_mpi)) || (UNLIKELY(!thread) && !(thread = pdiag_thread_attach(false))))
         return NULL;
-    /* A call that is not deeper in the stack follows one that an error handler jumped out of. */
-    if (UNLIKELY(thread->activity == DOING_MPI) && frame < thread->call.frame)
+    if (UNLIKELY(thread->activity == DOING_MPI) && pdiag_call_is_running(thread, frame))
         return NULL;
     thread->call.frame = frame;
     call_start(thread, site_of_call(thread, type, frame));
@@ -56,12 +48,19 @@ HOT struct thread *call_enter(const struct call_type *type, const void *frame) {
 
 HOT void call_count(struct thread *thread) {
     struct call *call = &thread->call;
-    call->exit = read_ticks();
-    thread->last_exit = thread_switch(thread, call->exit, thread->works_as);
+    int64_t exit = read_ticks(), gap = UNLIKELY(thread->polls.count) ? 0 : call->enter - thread->last_exit;
+    thread->activity = DOING_MPI;
+    thread->last_exit = thread_switch(thread, exit, thread->works_as);
+    thread->work_ticks += gap;
+    call->exit = exit;
     call->site->sums.count++;
-    call->site->sums.ticks += call->exit - call->enter;
-    call->site->sums.gap_ticks += call->gap;
-    thread->work_ticks += call->gap;
+    call->site->sums.gap_ticks += gap;
+}
+
+HOT void call_clear_notes(struct call *call) {
+    call->bytes = call->messages = call->events = 0;
+    call->comm = call->tag = call->peer = NO_PEER;
+    call->buffer = NULL;
 }
 
 /* From here on the call's `enter` is that of the polling loop which it ends, if there is one. */
@@ -69,6 +68,7 @@ HOT void call_returned(struct thread *thread) {
     struct call *call = &thread->call;
     call_count(thread);
     if (UNLIKELY(thread->polls.count)) {
+        call->site->sums.poll_ticks -= call->enter - thread->polls.started;
         call->enter = thread->polls.started;
         thread->polls.count = 0;
     }
@@ -76,17 +76,22 @@ HOT void call_returned(struct thread *thread) {
     call->gap = call->enter - thread->last_logged_exit;
     thread->last_logged_exit = call->exit;
     call->logged = thread->log && log_wants(thread->log, call->enter, call->exit, call->gap);
+    call_clear_notes(call);
 }
 
 /* Ends a test or probe that found nothing, in place of call_returned() and call_leave(). */
 HOT void call_polled_in_vain(struct thread *thread) {
+    struct call *call = &thread->call;
     call_count(thread);
-    thread->call.site->sums.failed_polls++;
-    thread->polls.site = thread->call.site;
+    call->site->sums.failed_polls++;
+    call->site->sums.poll_ticks += call->exit - call->enter;
+    thread->polls.site = call->site;
     if (!thread->polls.count++)
-        thread->polls.started = thread->call.enter;
-    if (UNLIKELY(pdiag_recorder.has_objects))
-        pdiag_buckets_add(thread, thread->call.exit, thread->call.exit - thread->call.enter, true);
+        thread->polls.started = call->enter;
+    if (UNLIKELY(pdiag_recorder.has_objects)) {
+        call_clear_notes(call);
+        pdiag_buckets_add(thread, call->exit, call->exit - call->enter, true);
+    }
 }
 
 HOT struct event *call_log(struct thread *thread, int flags, int peer, uint32_t key, int64_t bytes) {
@@ -150,9 +155,8 @@ HOT void link_update(struct thread *thread, int peer, bool is_send, int64_t byte
 
 /* Data that leaves or reaches this rank, for the superstep's h-relation. */
 HOT void call_moves(struct thread *thread, int64_t bytes_out, int64_t bytes_in) {
-    thread->step.bytes_out += bytes_out;
-    thread->step.bytes_in += bytes_in;
-    thread->bytes += bytes_out;
+    thread->bytes_out += bytes_out;
+    thread->bytes_in += bytes_in;
 }
 
 /* One end of a point-to-point message. `flags` are event flags; `peer` is a world rank or NO_PEER. */
@@ -181,13 +185,13 @@ HOT void call_ends_superstep(struct thread *thread) {
     struct call *call = &thread->call;
     int64_t compute = thread->work_ticks - thread->step.work_ticks;
     int64_t mpi = call->exit - thread->step.started - compute;
-    int64_t bytes = most(thread->step.bytes_out, thread->step.bytes_in);
+    int64_t bytes = most(thread->bytes_out - thread->step.bytes_out, thread->bytes_in - thread->step.bytes_in);
     work_since_contact(thread);
     call->site->sums.supersteps++;
     call->site->sums.step_compute_ticks += compute;
     call->site->sums.step_mpi_ticks += mpi;
     call->site->sums.step_bytes += bytes;
-    thread->step = (__typeof__(thread->step)){call->exit, thread->work_ticks, 0, 0};
+    thread->step = (__typeof__(thread->step)){call->exit, thread->work_ticks, thread->bytes_out, thread->bytes_in};
     struct event *event = call_log(thread, EVENT_ENDS_STEP, 0, 0, bytes);
     if (event) {
         event->step_compute = compute;
@@ -200,9 +204,7 @@ HOT void call_leave(struct thread *thread) {
     struct site *site = call->site;
     if (!call->events)
         call_log(thread, 0, NO_PEER, 0, call->bytes);
-    site->sums.bytes_moved += call->bytes;
-    site->sums.messages += call->messages;
-    int size_class = bit_length((uint64_t)call->bytes >> bit_length((uint64_t)call->messages >> 1));
+    int size_class = bit_length((uint64_t)(LIKELY(call->messages < 2) ? call->bytes : call->bytes / call->messages));
     uint64_t key = ((uint64_t)site->number << 40 | (uint64_t)size_class << 32 | (uint32_t)call->peer) * 0x9e3779b97f4a7c15ULL;
     struct traffic *traffic = site->last_traffic;
     if (UNLIKELY(!traffic || traffic->key != key)) {
@@ -210,9 +212,10 @@ HOT void call_leave(struct thread *thread) {
         site->last_traffic = traffic = traffic ? traffic : pdiag_traffic_add(thread, key, size_class);
     }
     traffic->sums.count++;
+    traffic->sums.messages += call->messages;
     traffic->sums.bytes += call->bytes;
     traffic->sums.ticks += call->exit - call->enter;
-    if (UNLIKELY((traffic->tag != call->tag) | (traffic->comm != call->comm))) {
+    if (UNLIKELY(traffic->tag != call->tag || traffic->comm != call->comm)) {
         traffic->tag = traffic->tag == call->tag ? call->tag : -1;
         traffic->comm = traffic->comm == call->comm ? call->comm : -1;
     }

@@ -56,7 +56,7 @@ static void update_slices(struct thread *thread, int64_t now, int64_t spent) {
         widen_slices(thread);
     int shift = FIRST_SLICE_SHIFT + thread->slice_shift;
     struct slice total = slice_of(thread->totals), *first = &thread->slices[start >> shift];
-    total.bytes = thread->bytes;
+    total.bytes = thread->bytes_out;
     total.messages = thread->messages;
     slice_add(first, &total, 1);
     slice_add(first, &thread->sliced, -1);
@@ -75,6 +75,7 @@ int64_t pdiag_thread_chores(struct thread *thread, int64_t now, int64_t spent) {
     if (!LOAD(pdiag_recorder.active))
         return now;
     int saved_errno = errno;
+    int64_t started = read_ticks();
     sampler_drain(thread);
     if (spent >= thread->long_ticks) {
         thread->account->cpu = thread->cpu = sched_getcpu();
@@ -89,7 +90,7 @@ int64_t pdiag_thread_chores(struct thread *thread, int64_t now, int64_t spent) {
             pdiag_buckets_add(thread, now, spent, false);
     }
     errno = saved_errno;
-    int64_t after = read_ticks();
-    thread->account->sums.chore_ticks += after - now;
-    return after;
+    int64_t own = read_ticks() - started;
+    thread->account->sums.chore_ticks += own;
+    return now + own;
 }

@@ -7,6 +7,8 @@ struct event_log *log_create(size_t bytes) {
     size_t capacity = bytes / sizeof(struct event);
     struct event_log *log = capacity >= 16 ? pdiag_map(sizeof *log + bytes) : NULL;
     if (log) {
+        /* A page fault costs as much as logging the events that fill the page. */
+        memory_touch(log, sizeof *log + bytes);
         log->capacity = capacity;
         log_restart(log);
     }

@@ -59,7 +59,7 @@ void sampler_stop(struct thread *thread) {
 
 static void count_sample(struct thread *thread, uintptr_t address) {
     const struct account *account = thread->account;
-    int64_t context = account->construct ? account->construct : thread->context;
+    int64_t context = account->construct ? account->construct : stretch_end(thread);
     code_t code = code_at(address);
     uint64_t key = hash_mix(hash_mix(code, (uint64_t)context), (uint64_t)account->region * 2 + !account->construct);
     struct sample *sample = pool_find(&thread->samples, key);

@@ -124,7 +124,7 @@ struct thread *pdiag_thread_attach(bool is_pooled) {
         thread->team = NULL;
         thread->team_depth = thread->task_depth = 0;
         thread->account = account_for(thread, NULL, 0, 1);
-        path_cache_clear(thread->paths);
+        path_cache_clear(thread);
         chores_start(thread);
         start_timing(thread, read_ticks());
         threads_add_busy(!is_pooled);
@@ -172,7 +172,7 @@ static void thread_clear(struct thread *thread, int64_t now) {
     memset(thread->slices, 0, sizeof thread->slices);
     memset(&thread->step, 0, sizeof thread->step);
     thread->sliced = (struct slice){0};
-    thread->work_ticks = thread->last_contact_work = thread->bytes = thread->messages = thread->serial_mark = thread->task_mark = 0;
+    thread->work_ticks = thread->last_contact_work = thread->bytes_out = thread->bytes_in = thread->messages = thread->serial_mark = thread->task_mark = 0;
     thread->slice_shift = 0;
     thread->next_chore = 0;
     thread->call.site = NULL;

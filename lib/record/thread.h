@@ -83,7 +83,8 @@ struct site {
     struct traffic *last_traffic;
     const struct site *previous;
     struct {
-        int64_t count, ticks, gap_ticks, bytes_sent, bytes_moved, messages, failed_polls;
+        int64_t count, gap_ticks, bytes_sent, failed_polls;
+        int64_t poll_ticks; /* in polls here, less that of the polling loops which `classes` holds */
         int64_t supersteps, step_compute_ticks, step_mpi_ticks, step_bytes;
         /* By the bit length of the time in ticks. A polling loop is one entry. */
         struct length_class {
@@ -100,7 +101,7 @@ struct traffic {
     int64_t comm;
     const void *buffer;
     struct {
-        int64_t count, bytes, ticks;
+        int64_t count, messages, bytes, ticks;
     } sums;
 };
 
@@ -164,12 +165,13 @@ struct thread {
     const uint64_t *ring_head;
     uint64_t ring_tail;
     int64_t totals[ACTIVITY_COUNT];
-    int64_t context; /* the site or construct that ends the present stretch of work */
+    int64_t forking; /* the construct whose fork ends the present stretch of work, if one does */
 
     struct call call;
     struct event_log *log;
     struct path_cache *paths;
-    int64_t last_exit, last_logged_exit, work_ticks, bytes, messages;
+    struct cached_path *path; /* of the last call */
+    int64_t last_exit, last_logged_exit, work_ticks, bytes_out, bytes_in, messages;
     struct {
         int64_t count, started;
         struct site *site;
@@ -238,6 +240,11 @@ HOT int64_t work_in(const int64_t ticks[ACTIVITY_COUNT]) {
     return ticks[DOING_WORK] + ticks[DOING_SINGLE] + ticks[DOING_TASK];
 }
 
+/* The site or construct that ends the present stretch of work; 0 at the end of the run. */
+HOT int64_t stretch_end(const struct thread *thread) {
+    return thread->forking ? thread->forking : thread->call.site ? thread->call.site->id : 0;
+}
+
 /* Gives this thread a buffer: a finished thread's if there is one. NULL if there is no room. */
 EXPORT struct thread *pdiag_thread_attach(bool is_pooled);
 /* Forgets all that was counted, and starts the run anew, with the caller as its main thread. */
@@ -245,7 +252,7 @@ EXPORT void pdiag_recorder_restart(void);
 void threads_add_busy(int count);
 struct account *account_for(struct thread *thread, const struct team *team, int number, int size);
 
-/* The slow work that a switch sometimes has to do. Returns the time after it. */
+/* The slow work that a switch sometimes has to do. Returns `now` plus the time that it took. */
 EXPORT int64_t pdiag_thread_chores(struct thread *thread, int64_t now, int64_t spent);
 
 /* Books the time since the last switch, and starts a new activity. Returns when that began. */
@@ -253,8 +260,8 @@ HOT int64_t thread_switch(struct thread *thread, int64_t now, enum activity next
     int64_t spent = now - thread->since;
     thread->account->sums.ticks[thread->activity] += spent;
     thread->totals[thread->activity] += spent;
-    if (UNLIKELY((spent >= thread->long_ticks) | (now >= thread->next_chore) |
-                 (LOAD(*thread->ring_head) != thread->ring_tail)))
+    if (UNLIKELY(spent >= thread->long_ticks || now >= thread->next_chore ||
+                 LOAD(*thread->ring_head) != thread->ring_tail))
         now = pdiag_thread_chores(thread, now, spent);
     thread->since = now;
     thread->activity = next;

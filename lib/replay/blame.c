@@ -68,7 +68,10 @@ static void blame_work(struct player *player, const struct played_call *call, co
     *kinds[claim->kind] += (int64_t)(share * claim->cost);
     site->blame_passed_ns += (int64_t)(share * claim->passed);
     /* Work that is longer than it usually is on this rank marks an imbalance that moves. */
-    double usual = ratio((double)site->gap_ns, (double)site->count), excess = (double)call->event->gap - usual;
+    const struct replay_site *sums = site_of(player, call);
+    double usual = sums->working_gaps ? ratio((double)sums->working_gap_ns, (double)sums->working_gaps)
+ : ratio((double)site->gap_ns, (double)site->count);
+    double excess = (double)call->event->gap - usual;
     if (excess > usual / 8 && excess > share * claim->wait / 4)
         site->blame_unusual_ns += (int64_t)(share * claim->cost);
 }

@@ -14,7 +14,7 @@ struct scenario {
 };
 
 struct replay_site {
-    /* Set `id`, `kind`, `region`, `count`, `gap_ns` and `bytes_moved`; the replay adds waits,
+    /* Set `id`, `kind`, `region`, `count` and `gap_ns`; the replay adds waits,
      * blame, the critical path and the supersteps' spread. */
     struct site_row row;
     double work_saved[SCENARIOS]; /* the share of the work before this site that a scenario removes */
@@ -22,6 +22,7 @@ struct replay_site {
     struct replay_class {
         int64_t count, ns;
     } classes[REPLAY_CLASSES];
+    int64_t working_gaps, working_gap_ns; /* of the logged calls that follow real work */
     int64_t matched_calls, matched_transfer_ns;
 };
 
@@ -47,4 +48,4 @@ struct replay_job {
 bool replay(struct replay_job *job);
 
 /* Estimates the waiting in calls that the log did not explain: their time less the usual. */
-void estimate_waits(struct replay_site *site);
+void estimate_waits(struct replay_site *site, double bytes_per_call);

@@ -70,6 +70,11 @@ void book_waits(const struct play *play, struct player *player) {
     struct run_row sums = {0};
     for (const struct played_call *call = player->calls; call < player->calls + player->call_count; call++) {
         struct replay_site *site = site_of(player, call);
+        /* One site may end both the step's work and, in a loop over neighbours, no work at all. */
+        if (!call->event->is_long && (double)call->event->gap * 16 > ratio((double)site->row.gap_ns, (double)site->row.count)) {
+            site->working_gaps++;
+            site->working_gap_ns += call->event->gap;
+        }
         sums.logged_ns += call_length(call);
         sums.unmatched_calls += !call->matched && site->row.kind <= CALL_COLLECTIVE;
         if (!call->matched)
@@ -89,11 +94,11 @@ void book_waits(const struct play *play, struct player *player) {
     profile_add(profile, TABLE_run, &sums);
 }
 
-void estimate_waits(struct replay_site *site) {
+void estimate_waits(struct replay_site *site, double bytes_per_call) {
     if (site->row.kind == CALL_IO || site->row.kind == CALL_MANAGEMENT)
         return;
     /* No network in use is slower than this. */
-    double usual = 50.0 * MICROSECOND_NS + 2 * ratio((double)site->row.bytes_moved, (double)site->row.count);
+    double usual = 50.0 * MICROSECOND_NS + 2 * bytes_per_call;
     const struct replay_class *shortest = site->classes, *end = site->classes + REPLAY_CLASSES;
     while (shortest < end - 1 && shortest->count <= 0)
         shortest++;

@@ -1,0 +1,107 @@
+/* What a tool adds to one MPI call: batches of MPI_x and PMPI_x alternate in one process. */
+#include <mpi.h>
+
+#include "lib/arch/arch.h"
+#include <stdio.h>
+#include <stdlib.h>
+
+enum way { PLAIN, CLOCKED, WRAPPED, WAYS };
+enum { MOST_BATCHES = 301 };
+
+static int value, rank, ranks;
+static volatile int64_t sink;
+
+#define CALL(way, name, ...) \
+    if ((way) == WRAPPED) { \
+        MPI_##name(__VA_ARGS__); \
+    } else if ((way) == CLOCKED) { \
+        int64_t started = read_ticks(); \
+        PMPI_##name(__VA_ARGS__); \
+        sink = read_ticks() - started; \
+    } else { \
+        PMPI_##name(__VA_ARGS__); \
+    }
+
+/* Each returns the calls that it made. */
+
+static int message_to_self(enum way way) {
+    MPI_Request request;
+    int received;
+    CALL(way, Irecv, &received, 1, MPI_INT, rank, 0, MPI_COMM_WORLD, &request)
+    CALL(way, Send, &value, 1, MPI_INT, rank, 0, MPI_COMM_WORLD)
+    CALL(way, Wait, &request, MPI_STATUS_IGNORE)
+    return 3;
+}
+
+static int allreduce(enum way way) {
+    double sum = 0;
+    CALL(way, Allreduce, MPI_IN_PLACE, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD)
+    return 1;
+}
+
+static __attribute__((noinline)) double batch(int (*calls)(enum way), enum way way, int depth, int rounds) {
+    if (depth)
+        return batch(calls, way, depth - 1, rounds) + (double)(sink & 0);
+    double started = PMPI_Wtime(), count = 0;
+    for (int i = 0; i < rounds; i++)
+        count += calls(way);
+    return (PMPI_Wtime() - started) * 1e9 / count;
+}
+
+static int rising(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static void measure(const char *name, int (*calls)(enum way), int depth, int batches, int rounds) {
+    double added[WAYS][MOST_BATCHES];
+    for (int i = 0; i < batches; i++) {
+        double plain = batch(calls, PLAIN, depth, rounds);
+        for (enum way way = CLOCKED; way < WAYS; way++)
+            added[way][i] = batch(calls, way, depth, rounds) - plain;
+    }
+    for (enum way way = CLOCKED; way < WAYS; way++)
+        qsort(added[way], (size_t)batches, sizeof(double), rising);
+    if (!rank)
+        printf("cost %s %.2f\ncost %s_clock %.2f\n", name, added[WRAPPED][batches / 2], name, added[CLOCKED][batches / 2]);
+}
+
+/* One way, in nanoseconds. */
+static double ping_pong(int bytes, int rounds) {
+    static char outgoing[1 << 18], incoming[1 << 18];
+    double started = MPI_Wtime();
+    for (int turn = 0; turn < 2 * rounds; turn++) {
+        if (turn % 2 == rank)
+            MPI_Send(outgoing, bytes, MPI_BYTE, !rank, 0, MPI_COMM_WORLD);
+        else
+            MPI_Recv(incoming, bytes, MPI_BYTE, !rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    }
+    return (MPI_Wtime() - started) * 1e9 / (2 * rounds);
+}
+
+static void measure_network(void) {
+    ping_pong(1 << 18, 10);
+    double latency = ping_pong(8, 10000), large = ping_pong(1 << 18, 1000);
+    if (!rank)
+        printf("cost latency %.0f\ncost bandwidth %.3f\n", latency, (1 << 18) / (large - latency));
+}
+
+/* With no argument, the costs; with "network", its latency and bandwidth; else that many exchanges. */
+int main(int count, char **arguments) {
+    MPI_Init(&count, &arguments);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    if (count == 1) {
+        /* The first 90,000 calls fit in the log, so each of them is logged. */
+        measure("call_logged", message_to_self, 0, 101, 300);
+        measure("call", message_to_self, 0, MOST_BATCHES, 1000);
+        measure("call_depth_20", message_to_self, 20, MOST_BATCHES, 1000);
+        measure("allreduce", allreduce, 0, 101, 1000);
+    } else if (strcmp(arguments[1], "network") == 0) {
+        measure_network();
+    }
+    for (long i = count > 1 ? strtol(arguments[1], NULL, 10) : 0; i > 0; i--) {
+        int received;
+        MPI_Sendrecv(&value, 1, MPI_INT, ranks - 1 - rank, 0, &received, 1, MPI_INT, ranks - 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    }
+    return MPI_Finalize();
+}

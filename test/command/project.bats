@@ -1,0 +1,58 @@
+#!/usr/bin/env bats
+# The project's own rules: what may include what, what is exported, what is documented, and installing.
+
+load ../common
+
+@test "data flows one way" {
+    cd "$ROOT"
+    run ! grep -rE '#include "(pmpi|ompt|diag)/' lib
+    run ! grep -rE '#include "(ompt|diag)/' pmpi
+    run ! grep -rE '#include "(pmpi|diag)/' ompt
+    run ! grep -rE '#include "(pmpi|ompt|lib/record|lib/front)/' diag
+    run ! grep -rE '#include <mpi.h>' lib ompt diag
+}
+
+@test "the front links libc alone, and a back end no MPI" {
+    [ "$(readelf -d "$BUILD/lib/libpdiag.so" | grep NEEDED | grep -cvE 'libc\.so|libdl|libpthread|ld-linux')" -eq 0 ]
+    run ! grep -E 'NEEDED.*(libmpi|omp|unwind|hwloc|papi|libdw)' <(readelf -d "$BUILD"/lib/pdiag/*.so | grep -v pdiag-)
+}
+
+@test "only the listed names are exported" {
+    exports() { nm -D --defined-only "$@" | awk 'NF == 3 { print $3 }'; }
+    diff <(exports "$BUILD/lib/libpdiag.so" | grep -vE '^(P?MPI_|GOMP_|__kmpc_|omp_set_)' | LC_ALL=C sort) \
+        <(printf '%s\n' __sysv_signal dlclose ompt_start_tool pdiag_region_hook sigaction signal)
+    run ! grep -v '^pdiag_' <(exports "$BUILD"/lib/pdiag/*.so)
+}
+
+@test "the manual covers every fact, finding and variable" {
+    "$PDIAG" facts | diff - "$ROOT/docs/facts.md"
+    for id in $(awk '!/^#/ { print $6 }' "$ROOT/test/gallery/cases.txt") ilp.overlap placement.numa_span run.deadlock; do
+        grep -q "\`$id\`" "$ROOT/docs/findings.md"
+    done
+    for variable in $("$PDIAG" --help | grep -o '^  PDIAG_[A-Z_]*'); do
+        grep -q "\`$variable\`" "$ROOT/docs/options.md"
+    done
+}
+
+@test "every rule with advice has a gallery case, or a unit test on synthetic counts" {
+    ids=$(awk '/^\[/ { id = substr($0, 2, length($0) - 2) } /^id =/ { id = $3 } /^advice/ { print id }' "$ROOT"/diag/knowledge/*.rules | sort -u)
+    [ "$(wc -l <<<"$ids")" -eq 39 ]
+    for id in $ids; do
+        grep -qF "$id" "$ROOT/test/gallery/cases.txt" "$ROOT/test/unit/diagnosis.c" "$ROOT/test/hazards/cluster.bats"
+    done
+}
+
+@test "an installed tree can be moved, is used by pkg-config, and uninstalls cleanly" {
+    make -s -C "$ROOT" install BUILD="$BUILD" DESTDIR="$PWD/stage" PREFIX=/opt/pdiag
+    cp -r stage/opt/pdiag "moved here"
+    OMP_NUM_THREADS=2 "moved here/bin/pdiag" run -o p.json -- "$PROGRAMS/threads.gcc" imbalance
+    expect p.json 'top.id == "omp.imbalance"'
+    cp -r stage/opt/pdiag moved
+    printf '#include <pdiag.h>\nint main(void) { pdiag_region_begin("a"); pdiag_region_end("a"); return 0; }\n' >user.c
+    # shellcheck disable=SC2046 # flags
+    cc -std=c89 -pedantic -Wall -Werror user.c $(PKG_CONFIG_PATH=moved/lib/pkgconfig pkg-config --cflags --libs pdiag)
+    ./a.out
+    man -l moved/share/man/man1/pdiag.1 | grep -q "pdiag whatif"
+    make -s -C "$ROOT" uninstall DESTDIR="$PWD/stage" PREFIX=/opt/pdiag
+    [ -z "$(find stage -type f)" ]
+}

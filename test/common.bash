@@ -1,0 +1,56 @@
+# What the whole-run tests share. Each test runs in an empty folder of its own.
+
+bats_require_minimum_version 1.5.0
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+export BUILD=${BUILD_DIR:-$ROOT/build}
+export PROGRAMS=$BUILD/test
+export PDIAG=$BUILD/bin/pdiag
+export LAUNCH=$ROOT/test/launch
+export MPI=${MPI:-openmpi}
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+# expect FILE FILTER: the jq filter must be true of the profile. `within(a; b; share)` compares.
+expect() {
+    local helpers='def within(a; b; share): (a - b | fabs) <= share * (b | fabs);
+        def top: .findings[0];
+        def is(id): .id == id or any(.refines[]; . == id);
+        def gain(id): [.findings[] | select(is(id)) | .gain_s] | add // 0;
+        def rows(name): .data.tables[name] as $t | [$t.rows[] | [$t.columns, .] | transpose | map({(.[0]): .[1]}) | add];'
+    jq -e "$helpers $2" "$1" >/dev/null && return
+    echo "not true of $1: $2"
+    "$PDIAG" report "$1"
+    return 1
+}
+
+layers_add_up() {
+    expect "$1" 'within([.core_seconds[]] | add; .run.wall_s * .run.threads; 0.01)'
+}
+
+# profile RANKS COMMAND...: runs under pdiag into p.json. The summary goes to summary.txt.
+profile() {
+    "$PDIAG" run -o p.json -- "$LAUNCH" "$MPI" "$@" >out.txt 2>summary.txt || { cat out.txt summary.txt && false; }
+}
+
+# undisturbed COMMAND...: the output, in any order of ranks, and the exit status are as without pdiag.
+undisturbed() {
+    local plain=0 measured=0
+    "$@" >plain.txt 2>plain_errors.txt || plain=$?
+    "$PDIAG" run -o p.json -- "$@" >out.txt 2>summary.txt || measured=$?
+    cat plain_errors.txt summary.txt
+    diff <(sort plain.txt) <(sort out.txt)
+    [ "$plain" -eq "${EXPECTED_STATUS:-0}" ] || { cat plain.txt && false; }
+    [ "$measured" -eq "$plain" ]
+}
+
+# marked_lines FILE "where: NAME": the numbers of the lines with that mark, as a JSON array.
+marked_lines() {
+    grep -nE "$2( |$)" "$ROOT/test/$1" | cut -d: -f1 | jq -sc .
+}
+
+reports_printed() {
+    grep -c "of the cores' time was useful" summary.txt
+}

@@ -1,0 +1,112 @@
+/* libFuzzer targets for every reader. FUZZ_TARGET picks one. */
+#include "diag/render/render.h"
+#include "diag/rules/rules.h"
+#include "diag/whatif.h"
+#include "lib/expr/objects.h"
+#include "lib/options.h"
+#include "lib/profile/wire.h"
+#include "lib/replay/reduce.h"
+#include "test/unit/synthetic.h"
+
+#include <stdlib.h>
+
+static FILE *nowhere;
+
+static void use_everything(const struct stored *stored) {
+    struct problem problem;
+    double wall_s, share;
+    json_t *report = report_build(stored, NULL), *sheets = json_array();
+    for (const struct view *view = views; view->name; view++)
+        view->build(sheets, &stored->profile, report);
+    print_summary(nowhere, report, "path", false);
+    print_explanation(nowhere, report, NULL);
+    print_sheets(nowhere, sheets);
+    print_folded(nowhere, &stored->profile);
+    print_timeline(nowhere, &stored->profile, &problem);
+    whatif_predict(&stored->profile, &(struct whatif){.latency_s = 1e-5, .even_work = true}, &wall_s, &share, &problem);
+    json_decref(sheets);
+    json_decref(report);
+}
+
+static void profile(char *text, size_t size) {
+    struct stored stored = {0};
+    struct problem problem;
+    if (store_parse(text, size, &stored, &problem))
+        use_everything(&stored);
+    store_free(&stored);
+}
+
+/* The size and checksum are put right, or no mutation would get past them. */
+static void parts(char *text, size_t size) {
+    enum { HEADER = 32 };
+    if (size >= HEADER)
+        memcpy(text + 16, (uint64_t[]){size, hash_bytes(text + HEADER, size - HEADER)}, 16);
+    profile(text, size);
+}
+
+static void options(char *text, size_t size) {
+    (void)size;
+    char *variables[16] = {0};
+    struct options read;
+    for (size_t i = 0; text && i + 1 < COUNT_OF(variables); i++)
+        variables[i] = strsep(&text, "\n");
+    options_read(&read, variables);
+    options_free(&read);
+}
+
+static void ignore(const char *message) {
+    (void)message;
+}
+
+static struct value any_property(void *context, int name, struct value argument) {
+    (void)context;
+    return name % 3 ? integer_value(name - 4) : name % 2 ? text_value("text") : ancestor_value(77, 3, argument);
+}
+
+static void expression(char *text, size_t size) {
+    (void)size;
+    struct objects objects = {0};
+    struct object_values values = {.property = any_property};
+    char key[OBJECT_KEY_SIZE];
+    objects_define(&objects, text + strspn(text, "@"), "fuzz", ignore);
+    objects_evaluate(&objects, &values);
+    for (size_t i = 0; i < objects.count; i++)
+        object_key(values.values[i], key);
+    objects_free(&objects);
+}
+
+static void rules(char *text, size_t size) {
+    (void)size;
+    static struct rules read;
+    static struct facts facts;
+    struct profile job = {0};
+    struct exchange exchange = memory_exchange(2);
+    json_t *diagnosis = json_object(), *problems = json_array();
+    reduce_profiles(&exchange, synthetic_rank, &(struct synthetic){2, 1}, &job);
+    facts_compute(&facts, &job, 0);
+    rules_read(&read, "fuzz", text, problems);
+    rules_diagnose(&read, &facts, diagnosis);
+    rules_free(&read);
+    profile_free(&job);
+    json_decref(diagnosis);
+    json_decref(problems);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+    static const struct {
+        const char *name;
+        void (*read)(char *text, size_t size);
+    } targets[] = {{"profile", profile}, {"parts", parts}, {"options", options}, {"expression", expression}, {"rules", rules}};
+    const char *chosen = getenv("FUZZ_TARGET");
+    size_t target = 0;
+    while (target < COUNT_OF(targets) && (!chosen || strcmp(chosen, targets[target].name) != 0))
+        target++;
+    if (target == COUNT_OF(targets))
+        abort();
+    char *text = calloc(size + 1, 1);
+    nowhere = nowhere ? nowhere : fopen("/dev/null", "w");
+    targets[target].read(memcpy(text, bytes, size), size);
+    free(text);
+    words_release();
+    return 0;
+}

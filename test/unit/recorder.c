@@ -1,0 +1,72 @@
+/* The recorder under threads that come and go, with no MPI: the run that the thread sanitizer checks. */
+#include "test/unit/unit.h"
+
+#include "lib/front/parts.h"
+#include "lib/job/job.h"
+#include "lib/job/snapshot.h"
+#include "lib/record/calls.h"
+#include <pthread.h>
+#include <stdlib.h>
+
+enum { WAVES = 10, THREADS = 4, CALLS = 5000 };
+
+static __attribute__((noinline)) void record_send(int peer, int64_t bytes) {
+    static const struct call_type send = {"MPI_Send", CALL_POINT_TO_POINT};
+    struct thread *thread = call_enter(&send, __builtin_frame_address(0));
+    call_returned(thread);
+    call_message(thread, EVENT_SEND | EVENT_STARTS | EVENT_COMPLETES, peer, 0, bytes, false);
+    call_leave(thread);
+}
+
+static void *send_often(void *unused) {
+    for (int i = 0; i < CALLS; i++)
+        record_send(i % 7, 8);
+    return unused;
+}
+
+static void assert_totals(int64_t calls, int64_t bytes) {
+    static struct snapshot snapshot;
+    struct profile profile = {0};
+    snapshot = (struct snapshot){.profile = &profile, .ranks = 1 << 20, .now = read_ticks(), .end = read_ticks()};
+    snapshot_take(&snapshot);
+    int64_t classed = calls;
+    EACH_ROW (&profile, sites, site) {
+        calls -= site->count;
+        bytes -= site->bytes_sent;
+    }
+    EACH_ROW (&profile, sizes, size)
+        classed -= size->count;
+    assert_true(!calls && !bytes && !classed);
+    profile_free(&profile);
+}
+
+TEST(threads_lose_no_update_and_reuse_buffers) {
+    setenv("PDIAG_LOG_KIB", "64", 1);
+    setenv("PDIAG_OBJECTS", "side = in_path(\"send_often\") + peer", 1);
+    pdiag_core_start(read_ticks(), "");
+    pdiag_clock_align(0, pdiag_host_ns());
+    pdiag_job_prepare_mpi();
+    for (int wave = 0; wave < WAVES; wave++) {
+        pthread_t ids[THREADS];
+        for (int i = 0; i < THREADS; i++)
+            pthread_create(&ids[i], NULL, send_often, NULL);
+        send_often(NULL);
+        for (int i = 0; i < THREADS; i++)
+            pthread_join(ids[i], NULL);
+    }
+    int64_t calls = (int64_t)WAVES * (THREADS + 1) * CALLS;
+    assert_totals(calls, 8 * calls);
+    assert_in_range(pdiag_recorder.thread_count, 2, THREADS + 1);
+    assert_true(pdiag_recorder.main->log->level > 0);
+}
+
+TEST(full_tables_fold_and_totals_stay_exact) {
+    enum { PEERS = 100000 };
+    pdiag_recorder_restart();
+    for (int peer = 0; peer < PEERS; peer++)
+        record_send(peer, peer);
+    assert_true(pdiag_recorder.folded);
+    assert_totals(PEERS, (int64_t)PEERS * (PEERS - 1) / 2);
+}
+
+RUN_TESTS(CASE(threads_lose_no_update_and_reuse_buffers), CASE(full_tables_fold_and_totals_stay_exact))
