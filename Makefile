@@ -31,7 +31,7 @@ DIAG := $(COMMON) $(call objects,diag/*.c diag/facts/*.c diag/rules/*.c diag/ren
 COMMAND := $(call objects,diag/command/*.c)
 PARTS := $(BUILD)/lib/pdiag
 
-.PHONY: all back-ends clean deps install uninstall dist
+.PHONY: all back-ends clean deps demo run-demo install uninstall dist
 all: $(BUILD)/lib/libpdiag.so $(PARTS)/libpdiag-core.so $(PARTS)/libpdiag-diag.so \
     $(BUILD)/bin/pdiag $(BUILD)/include/pdiag.h $(BUILD)/include/pdiag.f90 back-ends
 
@@ -94,10 +94,50 @@ $(foreach found,$(FOUND_MPIS),$(eval $(call BACK_END,$(firstword $(subst :, ,$(f
 back-ends: $(ABIS:%=$(PARTS)/libpdiag-%.so)
 	$(if $(ABIS),,@echo "No Open MPI or MPICH was found, so this build measures OpenMP alone. Try MPICC=.")
 
+deps:
+	scripts/deps.sh
+
+# A second make, because `make deps demo` finds the MPIs only after installing them.
+demo:
+	$(MAKE) -s -j$(shell nproc) run-demo
+
+run-demo: all $(BUILD)/demo/heat
+	cd $(BUILD)/demo && OMP_NUM_THREADS=2 ../bin/pdiag run -o heat.pdiag.json -- \
+	    $(CURDIR)/test/launch $(firstword $(ABIS)) $(shell [ $$(nproc) -ge 4 ] && echo 2 || echo 1) --bind-to none ./heat
+
+$(BUILD)/demo/heat: docs/heat.c
+	@mkdir -p $(@D)
+	$($(firstword $(ABIS))_MPICC) -O2 -g -fopenmp -o $@ $< -lm
+
+DESTINATION = $(DESTDIR)$(PREFIX)
+INSTALLED := bin/pdiag lib/libpdiag.so lib/pdiag include/pdiag.h include/pdiag.f90 lib/pkgconfig/pdiag.pc \
+    share/man/man1/pdiag.1 share/man/man3/pdiag_region_begin.3 share/doc/pdiag
+
+install: all
+	install -D -m 755 -t "$(DESTINATION)/bin" $(BUILD)/bin/pdiag
+	install -D -m 755 -t "$(DESTINATION)/lib" $(BUILD)/lib/libpdiag.so
+	install -D -m 755 -t "$(DESTINATION)/lib/pdiag" $(PARTS)/*.so
+	install -D -m 644 -t "$(DESTINATION)/include" lib/pdiag.h lib/pdiag.f90
+	install -D -m 644 -t "$(DESTINATION)/share/man/man1" docs/man/pdiag.1
+	install -D -m 644 -t "$(DESTINATION)/share/man/man3" docs/man/pdiag_region_begin.3
+	install -D -m 644 -t "$(DESTINATION)/share/doc/pdiag" README.md LICENSE
+	install -D -m 644 -t "$(DESTINATION)/share/doc/pdiag/docs" docs/*.*
+	sed 's/@VERSION@/$(VERSION)/' lib/pdiag.pc.in | install -D -m 644 /dev/stdin "$(DESTINATION)/lib/pkgconfig/pdiag.pc"
+
+uninstall:
+	rm -rf $(foreach path,$(INSTALLED),"$(DESTINATION)/$(path)")
+
+dist:
+	@mkdir -p $(BUILD)
+	tar czf $(BUILD)/pdiag-$(VERSION).tar.gz --transform 's,^,pdiag-$(VERSION)/,' --owner=0 --group=0 --exclude=__pycache__ \
+	    Makefile LICENSE README.md .ci .clang-format .clang-tidy .ruff.toml docs diag lib ompt pmpi scripts test
+
 include test/tests.mk
 
 clean:
 	rm -rf $(BUILD)
 
 .DELETE_ON_ERROR:
+.SUFFIXES:
+MAKEFLAGS += --no-print-directory
 -include $(wildcard $(BUILD)/objects/*/*.d $(BUILD)/objects/*/*/*.d)

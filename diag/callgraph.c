@@ -4,9 +4,11 @@
 #include "diag/report.h"
 
 static const char *const metrics[] = {"compute_s", "comm_s", "idle_s", "h_bytes"};
-static const char *const scores[] = {"absolute", "absolute_imbalance", "relative_imbalance", "weighted"};
+static const char *const scores[] = {"absolute", "absolute_imbalance", "relative_imbalance",
+                                     "weighted"};
 
-static void add_spread(json_t *node, const char *metric, double average, double over, double under) {
+static void add_spread(json_t *node, const char *metric, double average, double over,
+                       double under) {
     json_t *spread = child_object(node, metric);
     add_to_field(spread, "max", fmax(average + over, 0));
     add_to_field(spread, "avg", fmax(average, 0));
@@ -16,10 +18,13 @@ static void add_spread(json_t *node, const char *metric, double average, double 
 static void inherit(json_t *node, const struct site_row *site, double ranks) {
     double idle_s = SECONDS(least(site->step_idle_ns, site->step_mpi_ns)) / ranks;
     add_to_field(node, "supersteps", (double)site->supersteps / ranks);
-    add_spread(node, "compute_s", SECONDS(site->step_compute_ns) / ranks, SECONDS(site->compute_over_ns) / ranks, SECONDS(site->compute_under_ns) / ranks);
-    add_spread(node, "comm_s", SECONDS(site->step_mpi_ns) / ranks - idle_s, SECONDS(site->comm_over_ns) / ranks, SECONDS(site->comm_under_ns) / ranks);
+    add_spread(node, "compute_s", SECONDS(site->step_compute_ns) / ranks,
+               SECONDS(site->compute_over_ns) / ranks, SECONDS(site->compute_under_ns) / ranks);
+    add_spread(node, "comm_s", SECONDS(site->step_mpi_ns) / ranks - idle_s,
+               SECONDS(site->comm_over_ns) / ranks, SECONDS(site->comm_under_ns) / ranks);
     add_spread(node, "idle_s", idle_s, SECONDS(site->idle_over_ns) / ranks, idle_s);
-    add_spread(node, "h_bytes", (double)site->step_bytes / ranks, (double)site->bytes_over / ranks, (double)site->bytes_under / ranks);
+    add_spread(node, "h_bytes", (double)site->step_bytes / ranks, (double)site->bytes_over / ranks,
+               (double)site->bytes_under / ranks);
 }
 
 static json_t *full_path(const struct profile *profile, const struct site_row *site) {
@@ -37,8 +42,12 @@ static double score_of(const json_t *node, const json_t *root, const char *metri
     if (!metric)
         return ratio(json_field(node, "supersteps"), json_field(root, "supersteps"));
     double highest = spread_of(node, metric, "max"), average = spread_of(node, metric, "avg");
-    double absolute = ratio(highest, spread_of(root, metric, "max")), relative = ratio(highest - average, 2 * average);
-    double all[] = {absolute, ratio(highest - average, spread_of(root, metric, "max") - spread_of(root, metric, "avg")), relative, relative * absolute};
+    double absolute = ratio(highest, spread_of(root, metric, "max")),
+           relative = ratio(highest - average, 2 * average);
+    double all[] = {
+        absolute,
+        ratio(highest - average, spread_of(root, metric, "max") - spread_of(root, metric, "avg")),
+        relative, relative * absolute};
     return all[score];
 }
 
@@ -58,8 +67,10 @@ static json_t *hot_chain(const json_t *root, const char *metric, size_t score) {
             node = json_object_get(json_object_get(node, "children"), best);
         }
     }
-    return json_pack("{s:s, s:s, s:o, s:o}", "metric", metric ? metric : "supersteps", "score", metric ? scores[score] : "share",
-                     "value", json_amount(node == root ? 0 : score_of(node, root, metric, score)), "path", path);
+    return json_pack("{s:s, s:s, s:o, s:o}", "metric", metric ? metric : "supersteps", "score",
+                     metric ? scores[score] : "share", "value",
+                     json_amount(node == root ? 0 : score_of(node, root, metric, score)), "path",
+                     path);
 }
 
 /* Depth first, the costliest child first. */
@@ -68,12 +79,15 @@ static void flatten(const json_t *parent, json_t *path, json_t *nodes) {
     const char *name;
     size_t i;
     json_object_foreach (json_object_get(parent, "children"), name, child)
-        json_array_append_new(children, json_pack("[s, O, f]", name, child, spread_of(child, "compute_s", "max") + spread_of(child, "comm_s", "max")));
+        json_array_append_new(children, json_pack("[s, O, f]", name, child,
+                                                  spread_of(child, "compute_s", "max") +
+                                                      spread_of(child, "comm_s", "max")));
     sort_by_column(children, 2);
     json_array_foreach (children, i, child) {
         json_t *source = json_array_get(child, 1);
         json_array_append(path, json_array_get(child, 0));
-        json_t *node = json_pack("{s:o, s:I}", "path", json_copy(path), "supersteps", (json_int_t)fmin(round(json_field(source, "supersteps")), 0x1p60));
+        json_t *node = json_pack("{s:o, s:I}", "path", json_copy(path), "supersteps",
+                                 (json_int_t)fmin(round(json_field(source, "supersteps")), 0x1p60));
         for (size_t metric = 0; metric < COUNT_OF(metrics); metric++)
             json_object_set(node, metrics[metric], json_object_get(source, metrics[metric]));
         json_array_append_new(nodes, node);
@@ -86,20 +100,26 @@ static void flatten(const json_t *parent, json_t *path, json_t *nodes) {
 /* g comes from the run's large messages, and l is what remains of the communication. */
 static json_t *cost_model(const struct profile *profile, const json_t *root) {
     struct tally large_ns = {0};
-    double volume_s = 0, all_bytes = spread_of(root, "h_bytes", "avg") * (double)READ_ROW(profile, run, 0)->ranks_seen;
+    double volume_s = 0, all_bytes = spread_of(root, "h_bytes", "avg") *
+                                     (double)READ_ROW(profile, run, 0)->ranks_seen;
     tally_large_time(profile, &large_ns);
     EACH_ROW (profile, sites, site)
         if (site->kind <= CALL_ONE_SIDED && site->region != PAUSED_REGION)
-            volume_s += SECONDS(site->span_ns - site_wait_ns(site)) * ratio(tally_amount(&large_ns, site->id), tally_amount(&large_ns, -site->id));
+            volume_s +=
+                SECONDS(site->span_ns - site_wait_ns(site)) *
+                ratio(tally_amount(&large_ns, site->id), tally_amount(&large_ns, -site->id));
     tally_free(&large_ns);
-    double w = spread_of(root, "compute_s", "max"), h = spread_of(root, "h_bytes", "max"), s = json_field(root, "supersteps");
-    double g = ratio(volume_s, all_bytes), l = ratio(fmax(SECONDS(READ_ROW(profile, peaks, 0)->wall_ns) - w - h * g, 0), s);
+    double w = spread_of(root, "compute_s", "max"), h = spread_of(root, "h_bytes", "max"),
+           s = json_field(root, "supersteps");
+    double g = ratio(volume_s, all_bytes),
+           l = ratio(fmax(SECONDS(READ_ROW(profile, peaks, 0)->wall_ns) - w - h * g, 0), s);
     json_t *chains = json_array();
     for (size_t metric = 0; metric < COUNT_OF(metrics); metric++)
         for (size_t score = 0; score < COUNT_OF(scores); score++)
             json_array_append_new(chains, hot_chain(root, metrics[metric], score));
     json_array_append_new(chains, hot_chain(root, NULL, 0));
-    return json_pack("{s:f, s:f, s:f, s:f, s:f, s:o}", "W_s", w, "H_bytes", h, "S", s, "g_s_per_byte", g, "l_s", l, "hot_chains", chains);
+    return json_pack("{s:f, s:f, s:f, s:f, s:f, s:o}", "W_s", w, "H_bytes", h, "S", s,
+                     "g_s_per_byte", g, "l_s", l, "hot_chains", chains);
 }
 
 static json_t *critical_path(const struct profile *profile) {
@@ -112,8 +132,11 @@ static json_t *critical_path(const struct profile *profile) {
     const struct tally_item *items = tally_ranked(&sites);
     for (size_t i = 0; i < sites.count && i < MOST_LISTED; i++) {
         const struct site_row *site = READ_ROW(profile, sites, items[i].key);
-        json_array_append_new(list, json_pack("{s:o, s:o, s:f, s:f}", "path", full_path(profile, site), "where",
-            place_to_json(place_of_site(profile, site->id)), "compute_s", SECONDS(site->critical_gap_ns), "comm_s", SECONDS(site->critical_call_ns)));
+        json_array_append_new(list,
+                              json_pack("{s:o, s:o, s:f, s:f}", "path", full_path(profile, site),
+                                        "where", place_to_json(place_of_site(profile, site->id)),
+                                        "compute_s", SECONDS(site->critical_gap_ns), "comm_s",
+                                        SECONDS(site->critical_call_ns)));
     }
     tally_free(&sites);
     return list;
@@ -129,7 +152,8 @@ void report_add_callgraph(const struct profile *profile, json_t *report) {
         json_t *path = full_path(profile, site), *node = root;
         inherit(root, site, ranks);
         json_array_foreach (path, i, name)
-            inherit(node = child_object(child_object(node, "children"), json_string_value(name)), site, ranks);
+            inherit(node = child_object(child_object(node, "children"), json_string_value(name)),
+                    site, ranks);
         json_decref(path);
     }
     flatten(root, prefix, nodes);

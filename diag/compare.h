@@ -15,5 +15,6 @@ void compare_scaling(json_t *view, const struct run *runs, int count, enum scali
 bool same_program(const struct run *a, const struct run *b);
 
 /* condition.c: evaluates a --fail-if expression. */
-bool condition_holds(const char *text, const json_t *first, const json_t *last, bool *holds, struct problem *problem);
+bool condition_holds(const char *text, const json_t *first, const json_t *last, bool *holds,
+                     struct problem *problem);
 void print_condition_names(FILE *out);

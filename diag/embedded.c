@@ -1,9 +1,11 @@
 #include "diag/embedded.h"
 
 #define EMBED(symbol, path) \
-    __asm__(".pushsection .rodata\n.globl " #symbol "\n.hidden " #symbol "\n" #symbol ":\n.incbin \"" path "\"\n.byte 0\n.popsection");
+    __asm__(".pushsection .rodata\n.globl " #symbol "\n.hidden " #symbol "\n" #symbol \
+            ":\n.incbin \"" path "\"\n.byte 0\n.popsection");
 
-#define KNOWLEDGE(X) X(run) X(mpi) X(omp) X(hardware) X(master_worker) X(divide_conquer) X(wavefront) X(halo)
+#define KNOWLEDGE(X) \
+    X(run) X(mpi) X(omp) X(hardware) X(master_worker) X(divide_conquer) X(wavefront) X(halo)
 #define EMBED_RULES(name) \
     EMBED(knowledge_##name, "diag/knowledge/" #name ".rules") \
     extern const char knowledge_##name[];

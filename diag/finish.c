@@ -15,7 +15,9 @@
 static void add_baseline(struct profile *profile, const struct diagnosis_request *request) {
     struct stored baseline;
     struct problem problem;
-    const char *path = *request->baseline == '/' || !*request->folder ? request->baseline : say("%s/%s", request->folder, request->baseline);
+    const char *path = *request->baseline == '/' || !*request->folder
+                           ? request->baseline
+                           : say("%s/%s", request->folder, request->baseline);
     if (store_load(path, &baseline, &problem))
         profile_set_baseline(profile, &baseline.profile);
     else
@@ -24,7 +26,8 @@ static void add_baseline(struct profile *profile, const struct diagnosis_request
 }
 
 /* Returns the path as the user would type it, or NULL if there is no file. */
-static const char *write_profile(const json_t *report, const struct stored *stored, const struct diagnosis_request *request) {
+static const char *write_profile(const json_t *report, const struct stored *stored,
+                                 const struct diagnosis_request *request) {
     if (!*request->output)
         return NULL;
     char *text = store_format(report, stored);
@@ -33,7 +36,8 @@ static const char *write_profile(const json_t *report, const struct stored *stor
         pdiag_warn("cannot write %s: %s", request->output, strerror(text ? errno : ENOMEM));
     free(text);
     size_t length = strlen(request->folder);
-    bool is_inside = length && strncmp(request->output, request->folder, length) == 0 && request->output[length] == '/';
+    bool is_inside = length && strncmp(request->output, request->folder, length) == 0 &&
+                     request->output[length] == '/';
     return written ? request->output + (is_inside ? length + 1 : 0) : NULL;
 }
 

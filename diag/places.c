@@ -9,18 +9,21 @@ static const char *text_or_null(const struct profile *profile, int64_t id) {
 struct place place_of_code(const struct profile *profile, int64_t code) {
     const struct code_row *row = READ_ROW(profile, codes, code);
     const char *module = text_or_null(profile, row->module);
-    return (struct place){text_or_null(profile, row->function), text_or_null(profile, row->file),
-                          module ? say("%s+%#llx", base_name(module), (long long)row->offset) : NULL, row->line};
+    return (struct place){
+        text_or_null(profile, row->function), text_or_null(profile, row->file),
+        module ? say("%s+%#llx", base_name(module), (long long)row->offset) : NULL, row->line};
 }
 
 struct place place_of_site(const struct profile *profile, int64_t site) {
-    return place_of_code(profile, READ_ROW(profile, paths, READ_ROW(profile, sites, site)->path)->code);
+    return place_of_code(profile,
+                         READ_ROW(profile, paths, READ_ROW(profile, sites, site)->path)->code);
 }
 
 struct place place_of_body(const struct profile *profile, int64_t body, int64_t caller) {
     struct place place = place_of_code(profile, body), outer = place_of_code(profile, caller);
     /* A caller on the same line knows which function was inlined there. */
-    if (outer.function && (!place.function || (outer.line == place.line && outer.file == place.file && outer.line)))
+    if (outer.function &&
+        (!place.function || (outer.line == place.line && outer.file == place.file && outer.line)))
         place.function = outer.function;
     return place;
 }
@@ -31,8 +34,12 @@ struct place place_of_construct(const struct profile *profile, int64_t construct
 }
 
 const char *say_place(struct place place) {
-    const char *name = place.function ? place.function : place.module ? place.module : "an unknown place";
-    return place.file && place.line ? say("%s (%s:%lld)", name, base_name(place.file), (long long)place.line) : name;
+    const char *name = place.function ? place.function
+                       : place.module ? place.module
+                                      : "an unknown place";
+    return place.file && place.line
+               ? say("%s (%s:%lld)", name, base_name(place.file), (long long)place.line)
+               : name;
 }
 
 const char *call_of_site(const struct profile *profile, int64_t site) {
@@ -43,21 +50,26 @@ const char *say_site(const struct profile *profile, int64_t site) {
     const struct site_row *row = READ_ROW(profile, sites, site);
     if (row->kind == CALL_MARKER)
         return "the edge of a region";
-    return row->path ? say("%s in %s", call_of_site(profile, site), say_place(place_of_site(profile, site)))
-           : row->id ? call_of_site(profile, site) : "MPI";
+    return row->path ? say("%s in %s", call_of_site(profile, site),
+                           say_place(place_of_site(profile, site)))
+           : row->id ? call_of_site(profile, site)
+                     : "MPI";
 }
 
 json_t *place_to_json(struct place place) {
-    return json_pack("{s:s?, s:s?, s:o, s:s?}", "function", place.function, "file", place.file, "line",
-                     place.line > 0 ? json_integer(place.line) : json_null(), "module", place.module);
+    return json_pack("{s:s?, s:s?, s:o, s:s?}", "function", place.function, "file", place.file,
+                     "line", place.line > 0 ? json_integer(place.line) : json_null(), "module",
+                     place.module);
 }
 
 json_t *path_of_site(const struct profile *profile, int64_t site) {
     json_t *names = json_array();
     const struct path_row *path = FIND_ROW(profile, paths, READ_ROW(profile, sites, site)->path);
-    for (int depth = 0; path && depth < MOST_FRAMES; depth++, path = FIND_ROW(profile, paths, path->parent)) {
+    for (int depth = 0; path && depth < MOST_FRAMES;
+         depth++, path = FIND_ROW(profile, paths, path->parent)) {
         const struct code_row *code = FIND_ROW(profile, codes, path->code);
-        for (int inlined = 0; code && inlined < MOST_INLINED; inlined++, code = FIND_ROW(profile, codes, code->inlined_into)) {
+        for (int inlined = 0; code && inlined < MOST_INLINED;
+             inlined++, code = FIND_ROW(profile, codes, code->inlined_into)) {
             struct place place = place_of_code(profile, code->id);
             const char *name = place.function ? place.function : place.module;
             if (name && strcmp(name, "_start") != 0)
@@ -68,7 +80,8 @@ json_t *path_of_site(const struct profile *profile, int64_t site) {
 }
 
 bool is_library_code(const struct profile *profile, int64_t code) {
-    static const char *const prefixes[] = {"libm.so", "libm-", "libmvec", "libstdc++", "libgfortran", "libgcc_s"};
+    static const char *const prefixes[] = {"libm.so",   "libm-",       "libmvec",
+                                           "libstdc++", "libgfortran", "libgcc_s"};
     const char *module = profile_text(profile, READ_ROW(profile, codes, code)->module);
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (strncmp(base_name(module), prefixes[i], strlen(prefixes[i])) == 0)
@@ -80,7 +93,8 @@ const char *function_of_code(const struct profile *profile, int64_t code) {
     const struct code_row *row = READ_ROW(profile, codes, code);
     if (*profile_text(profile, row->function))
         return profile_text(profile, row->function);
-    return row->module ? say("unnamed code in %s", base_name(profile_text(profile, row->module))) : "generated code";
+    return row->module ? say("unnamed code in %s", base_name(profile_text(profile, row->module)))
+                       : "generated code";
 }
 
 bool region_is_in(const struct profile *profile, int64_t region, int64_t scope) {

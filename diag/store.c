@@ -37,11 +37,15 @@ char *store_format(const json_t *report, const struct stored *stored) {
     }
     for (int id = 0; id < TABLE_COUNT; id++)
         if (profile->tables[id].count)
-            json_object_set_new(tables, table_schemas[id].name, table_to_json(&profile->tables[id], &table_schemas[id]));
-    json_t *data = json_pack("{s:O*, s:o, s:o}", "rule_files", stored->rule_files, "texts", texts, "tables", tables);
+            json_object_set_new(tables, table_schemas[id].name,
+                                table_to_json(&profile->tables[id], &table_schemas[id]));
+    json_t *data = json_pack("{s:O*, s:o, s:o}", "rule_files", stored->rule_files, "texts", texts,
+                             "tables", tables);
     /* What people read is indented; the tables would triple in size. */
-    char *head = json_dumps(report, JSON_INDENT(1) | JSON_REAL_PRECISION(12)), *tail = json_dumps(data, JSON_COMPACT), *whole;
-    if (!head || !tail || asprintf(&whole, "%.*s,\n \"data\": %s\n}\n", (int)strlen(head) - 2, head, tail) < 0)
+    char *head = json_dumps(report, JSON_INDENT(1) | JSON_REAL_PRECISION(12)),
+         *tail = json_dumps(data, JSON_COMPACT), *whole;
+    if (!head || !tail ||
+        asprintf(&whole, "%.*s,\n \"data\": %s\n}\n", (int)strlen(head) - 2, head, tail) < 0)
         whole = NULL;
     free(head);
     free(tail);
@@ -52,21 +56,25 @@ char *store_format(const json_t *report, const struct stored *stored) {
 /* Columns are found by name, so one that a profile lacks reads 0, and an unknown one is skipped. */
 static bool read_table(const json_t *table, enum table_id id, struct profile *profile) {
     const struct table_schema *schema = &table_schemas[id];
-    json_t *columns = json_object_get(table, "columns"), *rows = json_object_get(table, "rows"), *item;
+    json_t *columns = json_object_get(table, "columns"), *rows = json_object_get(table, "rows"),
+           *item;
     size_t sources[MOST_COLUMNS], i;
     for (size_t column = 0; column < schema->column_count; column++) {
         sources[column] = SIZE_MAX;
         json_array_foreach (columns, i, item)
-            if (json_is_string(item) && strcmp(json_string_value(item), schema->columns[column].name) == 0)
+            if (json_is_string(item) &&
+                strcmp(json_string_value(item), schema->columns[column].name) == 0)
                 sources[column] = i;
     }
     json_array_foreach (rows, i, item) {
         int64_t row[MOST_COLUMNS] = {0};
         for (size_t column = 0; column < schema->column_count; column++) {
             const json_t *cell = json_array_get(item, sources[column]);
-            if (sources[column] != SIZE_MAX && (!json_is_number(cell) || fabs(json_number_value(cell)) > 0x1p62))
+            if (sources[column] != SIZE_MAX &&
+                (!json_is_number(cell) || fabs(json_number_value(cell)) > 0x1p62))
                 return false;
-            row[column] = json_is_integer(cell) ? json_integer_value(cell) : (int64_t)json_number_value(cell);
+            row[column] =
+                json_is_integer(cell) ? json_integer_value(cell) : (int64_t)json_number_value(cell);
         }
         profile_add(profile, id, row);
     }
@@ -78,13 +86,15 @@ bool profile_check(struct profile *profile, struct problem *problem) {
     const struct run_row *run = READ_ROW(profile, run, 0);
     if (profile->failed)
         return fail(problem, "does not fit in memory");
-    if (run->ranks < 1 || run->ranks > MOST_RANKS || run->ranks_seen < 1 || run->ranks_seen > run->ranks)
+    if (run->ranks < 1 || run->ranks > MOST_RANKS || run->ranks_seen < 1 ||
+        run->ranks_seen > run->ranks)
         return fail(problem, "is damaged: it has no sensible number of ranks");
     for (int id = 0; id < TABLE_COUNT; id++) {
         const int64_t *cells = (const int64_t *)profile->tables[id].rows.bytes;
         for (size_t i = 0; i < profile->tables[id].rows.size / sizeof *cells; i++)
             if (cells[i] > LARGEST_CELL || cells[i] < -LARGEST_CELL)
-                return fail(problem, "is damaged: table '%s' holds an impossible number", table_schemas[id].name);
+                return fail(problem, "is damaged: table '%s' holds an impossible number",
+                            table_schemas[id].name);
     }
     return true;
 }
@@ -95,15 +105,19 @@ static bool read_document(const json_t *document, struct stored *stored, struct 
     if (strcmp(json_text(document, "format"), "pdiag") != 0)
         return fail(problem, "is not a pdiag profile: it is JSON of another kind");
     if (json_field(document, "version") > PROFILE_VERSION)
-        return fail(problem, "is from a newer pdiag (format version %.0f; this one reads up to %d)", json_field(document, "version"), PROFILE_VERSION);
+        return fail(problem, "is from a newer pdiag (format version %.0f; this one reads up to %d)",
+                    json_field(document, "version"), PROFILE_VERSION);
     if (!json_is_object(json_object_get(data, "tables")) || json_field(document, "version") < 1)
         return fail(problem, "is damaged: its version or its data are missing");
     json_object_foreach (json_object_get(data, "texts"), key, value)
-        profile_add_text(&stored->profile, strtoll(key, NULL, 10), json_is_string(value) ? json_string_value(value) : "");
+        profile_add_text(&stored->profile, strtoll(key, NULL, 10),
+                         json_is_string(value) ? json_string_value(value) : "");
     for (int id = 0; id < TABLE_COUNT; id++) {
-        const json_t *table = json_object_get(json_object_get(data, "tables"), table_schemas[id].name);
+        const json_t *table =
+            json_object_get(json_object_get(data, "tables"), table_schemas[id].name);
         if (table && !read_table(table, id, &stored->profile))
-            return fail(problem, "is damaged: table '%s' is not rows of numbers", table_schemas[id].name);
+            return fail(problem, "is damaged: table '%s' is not rows of numbers",
+                        table_schemas[id].name);
     }
     if (json_is_array(json_object_get(data, "rule_files")))
         stored->rule_files = json_incref(json_object_get(data, "rule_files"));
@@ -112,7 +126,8 @@ static bool read_document(const json_t *document, struct stored *stored, struct 
 
 bool store_parse(const char *text, size_t size, struct stored *stored, struct problem *problem) {
     if (wire_has_magic(text, size))
-        return wire_decode(text, size, &stored->profile, problem) && profile_check(&stored->profile, problem);
+        return wire_decode(text, size, &stored->profile, problem) &&
+               profile_check(&stored->profile, problem);
     size_t mark = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     json_error_t error;
     json_t *document = json_loadb(text + mark, size - mark, 0, &error);
@@ -127,16 +142,19 @@ bool store_parse(const char *text, size_t size, struct stored *stored, struct pr
         return fail(problem, "is not a pdiag profile: it is binary, or was saved as UTF-16");
     if (!memmem(text, size, "\"pdiag\"", 7) && *text != '{')
         return fail(problem, "is not a pdiag profile: it is not JSON");
-    if (json_error_code(&error) == json_error_premature_end_of_input || (size_t)error.position + mark >= size)
+    if (json_error_code(&error) == json_error_premature_end_of_input ||
+        (size_t)error.position + mark >= size)
         return fail(problem, "is cut off after %zu bytes", size);
-    return fail(problem, "is damaged at line %d, column %d: %s", error.line, error.column, error.text);
+    return fail(problem, "is damaged at line %d, column %d: %s", error.line, error.column,
+                error.text);
 }
 
 static bool load_file(const char *path, struct stored *stored, struct problem *problem) {
     struct buffer contents = {0};
     struct problem cause;
     bool loaded = file_read(path, MOST_FILE_BYTES, &contents, problem) &&
-                  (store_parse(contents.bytes, contents.size, stored, &cause) || fail(problem, "%s %s", path, cause.text));
+                  (store_parse(contents.bytes, contents.size, stored, &cause) ||
+                   fail(problem, "%s %s", path, cause.text));
     pdiag_buffer_free(&contents);
     return loaded;
 }
@@ -145,7 +163,8 @@ static bool load_file(const char *path, struct stored *stored, struct problem *p
 static void add_part(struct profile *merged, const struct profile *part) {
     const struct run_row *have = READ_ROW(merged, run, 0), *more = READ_ROW(part, run, 0);
     enum { SAME_LAUNCH_S = 2 };
-    bool same_job = have->job == more->job && llabs(have->started_s - more->started_s) <= SAME_LAUNCH_S;
+    bool same_job =
+        have->job == more->job && llabs(have->started_s - more->started_s) <= SAME_LAUNCH_S;
     if (!same_job && more->started_s < have->started_s)
         return;
     if (!same_job)
@@ -184,8 +203,9 @@ bool store_load(const char *path, struct stored *stored, struct problem *problem
     snprintf(folder, sizeof folder, "%s.parts", path);
     bool has_file = stat(path, &file) == 0, has_parts = stat(folder, &parts) == 0;
     bool is_folder = has_file && S_ISDIR(file.st_mode);
-    bool parts_are_newer = has_parts && (!has_file || parts.st_mtim.tv_sec * SECOND_NS + parts.st_mtim.tv_nsec >
-                                                          file.st_mtim.tv_sec * SECOND_NS + file.st_mtim.tv_nsec);
+    bool parts_are_newer =
+        has_parts && (!has_file || parts.st_mtim.tv_sec * SECOND_NS + parts.st_mtim.tv_nsec >
+                                       file.st_mtim.tv_sec * SECOND_NS + file.st_mtim.tv_nsec);
     *stored = (struct stored){0};
     if (!is_folder && !parts_are_newer)
         return load_file(path, stored, problem);
@@ -196,7 +216,8 @@ bool store_load(const char *path, struct stored *stored, struct problem *problem
     return true;
 }
 
-void store_add_rules(struct stored *stored, const char *folder, const char *paths, json_t *problems) {
+void store_add_rules(struct stored *stored, const char *folder, const char *paths,
+                     json_t *problems) {
     char *list = (char *)say("%s", paths), *rest;
     for (char *name = strtok_r(list, ":,", &rest); name; name = strtok_r(NULL, ":,", &rest)) {
         struct buffer text = {0};
@@ -211,7 +232,8 @@ void store_add_rules(struct stored *stored, const char *folder, const char *path
             stored->rule_files = json_array();
         /* A file of the same name replaces the copy that the profile kept. */
         for (size_t i = json_array_size(stored->rule_files); file && i--;)
-            if (strcmp(base_name(json_text(json_array_get(stored->rule_files, i), "name")), base_name(name)) == 0)
+            if (strcmp(base_name(json_text(json_array_get(stored->rule_files, i), "name")),
+                       base_name(name)) == 0)
                 json_array_remove(stored->rule_files, i);
         if (file)
             json_array_append_new(stored->rule_files, file);

@@ -19,5 +19,6 @@ bool profile_check(struct profile *profile, struct problem *problem);
 /* The report with the profile's tables under "data", as text to be freed. */
 char *store_format(const json_t *report, const struct stored *stored);
 /* Reads a list of knowledge files. One that cannot be read becomes a line in `problems`. */
-void store_add_rules(struct stored *stored, const char *folder, const char *paths, json_t *problems);
+void store_add_rules(struct stored *stored, const char *folder, const char *paths,
+                     json_t *problems);
 void store_free(struct stored *stored);

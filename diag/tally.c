@@ -55,7 +55,8 @@ double tally_amount(const struct tally *tally, int64_t key) {
 
 static int largest_first(const void *left, const void *right) {
     const struct tally_item *a = left, *b = right;
-    return a->amount != b->amount ? (a->amount < b->amount) - (a->amount > b->amount) : (a->key > b->key) - (a->key < b->key);
+    return a->amount != b->amount ? (a->amount < b->amount) - (a->amount > b->amount)
+                                  : (a->key > b->key) - (a->key < b->key);
 }
 
 const struct tally_item *tally_ranked(struct tally *tally) {

@@ -15,4 +15,5 @@ struct whatif {
 };
 
 /* `covered_share` is how much of the run the kept events span. */
-bool whatif_predict(const struct profile *profile, const struct whatif *whatif, double *wall_s, double *covered_share, struct problem *problem);
+bool whatif_predict(const struct profile *profile, const struct whatif *whatif, double *wall_s,
+                    double *covered_share, struct problem *problem);

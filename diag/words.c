@@ -53,7 +53,8 @@ static const char *say_whole(double count) {
     count = round(count);
     if (count >= 1e7 || count < 0)
         return count < 0 ? say("%.0f", count) : three_digits(count / 1e6, " million");
-    return count < 1000 ? say("%.0f", count) : say("%s,%03.0f", say_whole(floor(count / 1000)), fmod(count, 1000));
+    return count < 1000 ? say("%.0f", count)
+                        : say("%s,%03.0f", say_whole(floor(count / 1000)), fmod(count, 1000));
 }
 
 bool is_unit(const char *unit) {
@@ -67,7 +68,10 @@ const char *say_amount(double amount, const char *unit) {
     case 'x': return say(amount < 1.15 ? "%.2fx" : amount < 9.95 ? "%.1fx" : "%.0fx", amount);
     case 'B': return say_bytes(amount, unit + 1);
     case 'n': return say_whole(amount);
-    default: return amount == floor(amount) ? say("%.0f", amount) : fabs(amount) < 1 ? say("%.3g", amount) : three_digits(amount, "");
+    default:
+        return amount == floor(amount) ? say("%.0f", amount)
+               : fabs(amount) < 1      ? say("%.3g", amount)
+                                       : three_digits(amount, "");
     }
 }
 
@@ -79,7 +83,11 @@ const char *say_ranks(const int64_t *ranks, int listed, int64_t total) {
     const char *text = total == 1 ? "rank" : "ranks";
     listed = (int)least(listed, total > 4 ? 3 : 4);
     for (int i = 0; i < listed; i++)
-        text = say("%s%s%lld", text, !i ? " " : i + 1 == total ? " and " : ", ", (long long)ranks[i]);
+        text = say("%s%s%lld", text,
+                   !i               ? " "
+                   : i + 1 == total ? " and "
+                                    : ", ",
+                   (long long)ranks[i]);
     return total > listed ? say("%s and %lld more", text, (long long)(total - listed)) : text;
 }
 
@@ -116,7 +124,8 @@ struct sortable {
 
 static int largest_first(const void *left, const void *right) {
     const struct sortable *a = left, *b = right;
-    return a->size != b->size ? (a->size < b->size) - (a->size > b->size) : (a->position > b->position) - (a->position < b->position);
+    return a->size != b->size ? (a->size < b->size) - (a->size > b->size)
+                              : (a->position > b->position) - (a->position < b->position);
 }
 
 static void sort_array(json_t *array, const char *key, size_t column) {
@@ -124,7 +133,9 @@ static void sort_array(json_t *array, const char *key, size_t column) {
     struct sortable *items = calloc(count + 1, sizeof *items);
     for (size_t i = 0; items && i < count; i++) {
         json_t *value = json_incref(json_array_get(array, i));
-        items[i] = (struct sortable){key ? json_field(value, key) : json_number_value(json_array_get(value, column)), i, value};
+        items[i] = (struct sortable){key ? json_field(value, key)
+                                         : json_number_value(json_array_get(value, column)),
+                                     i, value};
     }
     if (items)
         qsort(items, count, sizeof *items, largest_first);

@@ -5,8 +5,8 @@
 
 const char *const layer_names[LAYER_COUNT] = {"useful", "comm", "sync",      "imbalance", "runtime",
                                               "io",     "ilp",  "placement", "other"};
-const char *const pattern_names[PATTERN_COUNT] = {"master_worker", "divide_conquer", "wavefront",
-                                                  "halo",          "amr",            "none"};
+const char *const pattern_names[PATTERN_COUNT] = {
+    "master_worker", "divide_conquer", "wavefront", "halo", "amr", "none"};
 
 static int layer_bits(const char *name, struct problem *problem) {
     if (strcasecmp(name, "all") == 0)
@@ -87,17 +87,25 @@ static bool parse_pattern(const struct option_spec *spec, char *value, void *fie
 
 #define FIELD(name) offsetof(struct options, name)
 const struct option_spec option_specs[] = {
-    {"PDIAG_LAYERS", "layers to measure: a comma list of names, all and -name", FIELD(layers), parse_layers, 0, 0},
+    {"PDIAG_LAYERS", "layers to measure: a comma list of names, all and -name", FIELD(layers),
+     parse_layers, 0, 0},
     {"PDIAG_OUTPUT", "the profile's path, or none", FIELD(output), parse_text, 0, 0},
-    {"PDIAG_BASELINE", "a profile of the same problem to compare with", FIELD(baseline), parse_text, 0, 0},
-    {"PDIAG_OBJECTS", "user-defined objects: 'name = expression; ...' or @file", FIELD(objects), parse_text, 0, 0},
+    {"PDIAG_BASELINE", "a profile of the same problem to compare with", FIELD(baseline), parse_text,
+     0, 0},
+    {"PDIAG_OBJECTS", "user-defined objects: 'name = expression; ...' or @file", FIELD(objects),
+     parse_text, 0, 0},
     {"PDIAG_PATTERN", "overrides the detected pattern", FIELD(pattern), parse_pattern, 0, 0},
-    {"PDIAG_RULES", "further knowledge files, separated by colons or commas", FIELD(rules), parse_text, 0, 0},
+    {"PDIAG_RULES", "further knowledge files, separated by colons or commas", FIELD(rules),
+     parse_text, 0, 0},
     {"PDIAG_EVENTS", "further PAPI events, separated by commas", FIELD(events), parse_text, 0, 0},
-    {"PDIAG_LOG_KIB", "size of each rank's event log in KiB; 0 keeps none", FIELD(log_kib), parse_number, 0, 1 << 20},
-    {"PDIAG_SAMPLE_HZ", "samples a second for each thread; 0 takes none", FIELD(sample_hz), parse_number, 0, 10000},
-    {"PDIAG_ROLL_CALL_S", "seconds to wait for ranks without pdiag; 0 assumes there are none", FIELD(roll_call_s), parse_number, 0, 3600},
-    {"PDIAG_SERIAL", "set by 'pdiag run --serial': the id of the one process to profile", FIELD(serial), parse_text, 0, 0},
+    {"PDIAG_LOG_KIB", "size of each rank's event log in KiB; 0 keeps none", FIELD(log_kib),
+     parse_number, 0, 1 << 20},
+    {"PDIAG_SAMPLE_HZ", "samples a second for each thread; 0 takes none", FIELD(sample_hz),
+     parse_number, 0, 10000},
+    {"PDIAG_ROLL_CALL_S", "seconds to wait for ranks without pdiag; 0 assumes there are none",
+     FIELD(roll_call_s), parse_number, 0, 3600},
+    {"PDIAG_SERIAL", "set by 'pdiag run --serial': the id of the one process to profile",
+     FIELD(serial), parse_text, 0, 0},
     {"PDIAG_TEST", "faults that pdiag's own tests inject", FIELD(test), parse_text, 0, 0},
 };
 const size_t option_spec_count = COUNT_OF(option_specs);
@@ -121,7 +129,8 @@ static void read_variable(struct options *options, char *name) {
     else if (!*value || spec->parse(spec, value, (char *)options + spec->field, &cause))
         return;
     if (options->warning_count < MOST_OPTION_WARNINGS)
-        fail(&options->warnings[options->warning_count++], "%.60s is ignored: %s", name, cause.text);
+        fail(&options->warnings[options->warning_count++], "%.60s is ignored: %s", name,
+             cause.text);
 }
 
 static void read_prefixed(struct options *options, char *const *environment, const char *prefix) {
@@ -138,8 +147,8 @@ static void read_prefixed(struct options *options, char *const *environment, con
 }
 
 void options_read(struct options *options, char *const *environment) {
-    *options = (struct options){
-        .layers = ALL_LAYERS, .log_kib = 6144, .sample_hz = 251, .roll_call_s = 5};
+    *options =
+        (struct options){.layers = ALL_LAYERS, .log_kib = 6144, .sample_hz = 251, .roll_call_s = 5};
     read_prefixed(options, environment, FORWARDED_PREFIX);
     read_prefixed(options, environment, "");
 }

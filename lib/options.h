@@ -20,7 +20,8 @@ struct options {
 struct option_spec {
     const char *name, *help;
     size_t field;
-    bool (*parse)(const struct option_spec *spec, char *value, void *field, struct problem *problem);
+    bool (*parse)(const struct option_spec *spec, char *value, void *field,
+                  struct problem *problem);
     int64_t lowest, highest;
 };
 extern const struct option_spec option_specs[];

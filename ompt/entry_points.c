@@ -41,10 +41,11 @@ static void run_member(void *argument) {
 }
 
 HOT word fork_team(void *real, const void *caller, bool has_reductions, const word arguments[8]) {
-    struct fork fork = {has_reductions ? *(word *)arguments[1] : 0, (body_function *)arguments[0], (void *)arguments[1],
-                        team_fork("libgomp", (void *)arguments[0], caller)};
+    struct fork fork = {has_reductions ? *(word *)arguments[1] : 0, (body_function *)arguments[0],
+                        (void *)arguments[1], team_fork("libgomp", (void *)arguments[0], caller)};
     word result = ((word(*)(body_function *, void *, word, word, word, word, word, word))real)(
-        run_member, &fork, arguments[2], arguments[3], arguments[4], arguments[5], arguments[6], arguments[7]);
+        run_member, &fork, arguments[2], arguments[3], arguments[4], arguments[5], arguments[6],
+        arguments[7]);
     team_join(fork.team);
     return result;
 }
@@ -84,7 +85,7 @@ static __attribute__((noinline)) word time_chunk(void *real, struct spot *loop, 
     word result = ((short_function *)real)(a, b, c, d, e, f);
     int64_t ticks = read_ticks_in_order() - start - (start - before);
     /* Longer means that the thread was interrupted, or waited its turn in an ordered loop. */
-    if (ticks < pdiag_recorder.stream_gap_ticks) {
+    if (ticks_to_ns(ticks) < 20 * MICROSECOND_NS) {
         loop->sums.timed++;
         loop->sums.lost_ticks += most(ticks, 0);
     }
@@ -94,7 +95,8 @@ static __attribute__((noinline)) word time_chunk(void *real, struct spot *loop, 
 HOT word take_chunk(void *real, const void *caller, WORDS_6) {
     enum { TIMED_EVERY = 61 };
     struct thread *thread = model_member();
-    if (thread && (thread->loop_address != caller || !thread->loop || thread->loop->construct != thread->account->construct)) {
+    if (thread && (thread->loop_address != caller || !thread->loop ||
+                   thread->loop->construct != thread->account->construct)) {
         thread->loop_address = caller;
         thread->loop = spot_for(thread, SPOT_LOOP, caller, caller);
     }
@@ -132,7 +134,7 @@ static body_function *stood_in_for[STAND_INS];
 #define SIXTEEN(X, n) FOUR(X, n##0) FOUR(X, n##1) FOUR(X, n##2) FOUR(X, n##3)
 #define SIXTY_FOUR(X, n) SIXTEEN(X, n##0) SIXTEEN(X, n##1) SIXTEEN(X, n##2) SIXTEEN(X, n##3)
 #define EACH_STAND_IN(X) SIXTY_FOUR(X, 0x0) SIXTY_FOUR(X, 0x1) SIXTY_FOUR(X, 0x2) SIXTY_FOUR(X, 0x3)
-#define FROM_BASE_4(n) (((n) >> 12) * 64 + ((n) >> 8 & 3) * 16 + ((n) >> 4 & 3) * 4 + ((n) & 3))
+#define FROM_BASE_4(n) (((n) >> 12) * 64 + ((n) >> 8 & 3) * 16 + ((n) >> 4 & 3) * 4 + ((n)&3))
 #define STAND_IN(n) \
     static void stand_in_##n(void *data) { \
         run_task(LOAD(stood_in_for[FROM_BASE_4(n)]), data, task_ticket()); \
@@ -142,23 +144,28 @@ EACH_STAND_IN(STAND_IN)
 static word stand_in_for(word body) {
 #define STAND_IN_ADDRESS(n) stand_in_##n,
     static body_function *const stand_ins[STAND_INS] = {EACH_STAND_IN(STAND_IN_ADDRESS)};
-    for (size_t tries = 0, at = hash_mix(0, (uint64_t)body) % STAND_INS; tries < STAND_INS; tries++, at = (at + 1) % STAND_INS) {
+    for (size_t tries = 0, at = hash_mix(0, (uint64_t)body) % STAND_INS; tries < STAND_INS;
+         tries++, at = (at + 1) % STAND_INS) {
         body_function *found = LOAD(stood_in_for[at]);
-        if ((!found && __atomic_compare_exchange_n(&stood_in_for[at], &found, (body_function *)body, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) ||
+        if ((!found && __atomic_compare_exchange_n(&stood_in_for[at], &found, (body_function *)body,
+                                                   false, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) ||
             found == (body_function *)body)
             return (word)stand_ins[at];
     }
     return body;
 }
 
-/* The words are: body, data, copy function, size, alignment, then for a single task its condition and flags. */
+/* The words are: body, data, copy function, size, alignment, then for a single task its condition
+ * and flags. */
 HOT word create_tasks(void *real, const void *caller, bool is_loop, ALL_WORDS) {
     enum { DETACHED = 1 << 13 };
     struct thread *thread = model_member();
     struct carried_task task;
     if (thread) {
         model_switch(thread, is_loop ? DOING_TASKWAIT : DOING_TASK_CREATION);
-        task.ticket = task_create(thread, layer_is_on(LAYER_RUNTIME) ? spot_for(thread, SPOT_TASK, (void *)a, caller) : NULL);
+        task.ticket = task_create(thread, layer_is_on(LAYER_RUNTIME)
+                                              ? spot_for(thread, SPOT_TASK, (void *)a, caller)
+                                              : NULL);
         task.body = (body_function *)a;
         if (is_loop || c || d > MOST_CARRIED_BYTES || e > 16 || g & DETACHED) {
             a = stand_in_for(a);
@@ -180,7 +187,8 @@ HOT word create_tasks(void *real, const void *caller, bool is_loop, ALL_WORDS) {
 #define CALLER __builtin_return_address(0)
 #define FORK_WRAPPER(name, has_reductions) \
     static word wrap_##name(WORDS_6, word g, word h) { \
-        return fork_team(reals[ENTRY_##name], CALLER, has_reductions, (word[]){a, b, c, d, e, f, g, h}); \
+        return fork_team(reals[ENTRY_##name], CALLER, has_reductions, \
+                         (word[]){a, b, c, d, e, f, g, h}); \
     }
 #define WRAPPER(name, parameters, call) \
     static word wrap_##name parameters { \
@@ -195,8 +203,10 @@ HOT word create_tasks(void *real, const void *caller, bool is_loop, ALL_WORDS) {
 #define SHAPE_single_copy(name) WRAPPER(name, (void), start_single(real, true))
 #define SHAPE_lock(name) WRAPPER(name, (word a, word b), take_lock(real, CALLER, a, b))
 #define SHAPE_next_chunk(name) WRAPPER(name, (WORDS_6), take_chunk(real, CALLER, a, b, c, d, e, f))
-#define SHAPE_task(name) WRAPPER(name, (ALL_WORDS), create_tasks(real, CALLER, false, a, b, c, d, e, f, g, h, i, j, k))
-#define SHAPE_taskloop(name) WRAPPER(name, (ALL_WORDS), create_tasks(real, CALLER, true, a, b, c, d, e, f, g, h, i, j, k))
+#define SHAPE_task(name) \
+    WRAPPER(name, (ALL_WORDS), create_tasks(real, CALLER, false, a, b, c, d, e, f, g, h, i, j, k))
+#define SHAPE_taskloop(name) \
+    WRAPPER(name, (ALL_WORDS), create_tasks(real, CALLER, true, a, b, c, d, e, f, g, h, i, j, k))
 #define SHAPE_watched(name) static word (*const wrap_##name)(void) = NULL;
 #define INTERPOSE(name, shape) SHAPE_##shape(name)
 #include "lib/front/openmp_names.h"
@@ -214,11 +224,15 @@ void *pdiag_openmp_wrapper(int index, void *real, bool is_llvm) {
         ((takes_chunks || takes_llvm_chunks) && !layer_is_on(LAYER_RUNTIME)))
         return real;
     Dl_info library;
-    void *runtime = dladdr(real, &library) ? dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    void *runtime =
+        dladdr(real, &library) ? dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     void *number = runtime ? dlsym(runtime, "omp_get_thread_num") : NULL;
     __typeof__(thread_number) first = NULL;
     bool forks = index < ENTRY_GOMP_barrier;
-    if (!number || (forks && !__atomic_compare_exchange_n(&thread_number, &first, number, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED) && first != number))
+    if (!number || (forks &&
+                    !__atomic_compare_exchange_n(&thread_number, &first, number, false,
+                                                 __ATOMIC_RELAXED, __ATOMIC_RELAXED) &&
+                    first != number))
         return real;
     if (forks)
         STORE(thread_count, dlsym(runtime, "omp_get_num_threads"));

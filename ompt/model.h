@@ -5,7 +5,8 @@
 /* The calling thread, if it is being recorded and is not inside an MPI call. */
 HOT struct thread *model_thread(void) {
     struct thread *thread = pdiag_thread;
-    return LIKELY(thread && LOAD(pdiag_recorder.active) && thread->activity != DOING_MPI) ? thread : NULL;
+    return LIKELY(thread && LOAD(pdiag_recorder.active) && thread->activity != DOING_MPI) ? thread
+                                                                                          : NULL;
 }
 
 /* The same, in a parallel construct. Elsewhere OpenMP's events are just the program's work. */
@@ -33,7 +34,8 @@ void single_begin(struct thread *thread);
 void single_end(struct thread *thread);
 void lock_wait_begin(struct thread *thread);
 void lock_wait_end(struct thread *thread, const void *return_address);
-struct spot *spot_for(struct thread *thread, enum spot_kind kind, const void *address, const void *caller);
+struct spot *spot_for(struct thread *thread, enum spot_kind kind, const void *address,
+                      const void *caller);
 
 /* tasks.c. A ticket is 64 bits that travel with a task from its creation to its start. */
 enum { TICKET_IS_WAITING = 1 };

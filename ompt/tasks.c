@@ -22,7 +22,8 @@ static struct ticket origin_of(const struct task_frame *task) {
 
 static void raise_to(int64_t *shared, int64_t value) {
     int64_t seen = LOAD(*shared);
-    while (value > seen && !__atomic_compare_exchange_n(shared, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+    while (value > seen && !__atomic_compare_exchange_n(shared, &seen, value, true,
+                                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED))
         continue;
 }
 
@@ -47,20 +48,24 @@ int64_t task_span(struct thread *thread) {
 }
 
 /* While generation g of a binary tree splits or merges, 2^g threads at most have work. */
-static int64_t idle_thread_ticks(const struct thread *thread, const struct task_frame *task, int64_t ticks) {
+static int64_t idle_thread_ticks(const struct thread *thread, const struct task_frame *task,
+                                 int64_t ticks) {
     int64_t busy = INT64_C(1) << least(origin_of(task).generation, 20);
     return ticks * most(thread->account->team_size - busy, 0) / busy;
 }
 
 uint64_t task_ticket(void) {
-    return (union ticket_bits){.fields = {.is_waiting = 1, .generation = 1, .parent_depth = NO_PARENT}}.bits;
+    return (union ticket_bits){
+        .fields = {.is_waiting = 1, .generation = 1, .parent_depth = NO_PARENT}}
+        .bits;
 }
 
 uint64_t task_create(struct thread *thread, struct spot *spot) {
     struct task_frame *parent = running(thread);
     int64_t span = task_span(thread);
     if (!parent->has_children) {
-        thread->account->sums.split_ticks += idle_thread_ticks(thread, parent, span - parent->started_span);
+        thread->account->sums.split_ticks +=
+            idle_thread_ticks(thread, parent, span - parent->started_span);
         STORE(parent->children_span, 0);
     }
     parent->has_children = true;
@@ -69,11 +74,17 @@ uint64_t task_create(struct thread *thread, struct spot *spot) {
     if (spot)
         spot->sums.count++;
     /* Telling a parent costs a shared write, which tasks from a mere loop are spared. */
-    bool tells_parent = origin_of(parent).generation || thread->account->sums.tasks < 1024 || thread->account->sums.task_depth > 1;
-    return (union ticket_bits){.fields = {
-        .is_waiting = 1, .generation = (uint64_t)least(origin_of(parent).generation + 1, MOST_GENERATIONS),
-        .parent_thread = (uint64_t)thread->number, .span = (uint64_t)span >> SPAN_SHIFT,
-        .parent_depth = (uint64_t)(tells_parent ? least(thread->task_depth, NO_PARENT) : NO_PARENT)}}.bits;
+    bool tells_parent = origin_of(parent).generation || thread->account->sums.tasks < 1024 ||
+                        thread->account->sums.task_depth > 1;
+    return (union ticket_bits){
+        .fields = {.is_waiting = 1,
+                   .generation =
+                       (uint64_t)least(origin_of(parent).generation + 1, MOST_GENERATIONS),
+                   .parent_thread = (uint64_t)thread->number,
+                   .span = (uint64_t)span >> SPAN_SHIFT,
+                   .parent_depth =
+                       (uint64_t)(tells_parent ? least(thread->task_depth, NO_PARENT) : NO_PARENT)}}
+        .bits;
 }
 
 int task_start(struct thread *thread, uint64_t ticket) {
@@ -85,7 +96,8 @@ int task_start(struct thread *thread, uint64_t ticket) {
         open_frame(thread, ticket);
         running(thread)->resumes = resumes;
         running(thread)->works_as = works_as;
-        thread->account->sums.task_depth = most(thread->account->sums.task_depth, origin_of(running(thread)).generation);
+        thread->account->sums.task_depth =
+            most(thread->account->sums.task_depth, origin_of(running(thread)).generation);
     }
     return thread->task_depth;
 }
@@ -94,7 +106,8 @@ void task_close(struct thread *thread) {
     struct task_frame *task = running(thread);
     int64_t span = task_span(thread);
     if (task->joined_span)
-        thread->account->sums.merge_ticks += idle_thread_ticks(thread, task, span - task->joined_span);
+        thread->account->sums.merge_ticks +=
+            idle_thread_ticks(thread, task, span - task->joined_span);
     /* Short chains are not worth a write that every thread of the team contends for. */
     enum { NOTABLE_TICKS = 1 << 14 };
     if ((task->has_children || task->origin) && span > LOAD(thread->team->span) + NOTABLE_TICKS)
@@ -114,7 +127,8 @@ uint64_t task_stop(struct thread *thread, int depth) {
     if (has_frame) {
         task_close(thread);
         thread->works_as = task->works_as;
-        struct thread *parent = __atomic_load_n(&pdiag_recorder.threads[ticket.fields.parent_thread], __ATOMIC_ACQUIRE);
+        struct thread *parent =
+            __atomic_load_n(&pdiag_recorder.threads[ticket.fields.parent_thread], __ATOMIC_ACQUIRE);
         if (ticket.fields.parent_depth != NO_PARENT && parent)
             raise_to(&parent->tasks[ticket.fields.parent_depth].children_span, task->span);
         ticket.fields.span = (uint64_t)task->span >> SPAN_SHIFT;

@@ -12,17 +12,18 @@ static code_t code_of(const void *address, int back) {
     return code_owner(code) == OWNER_PROGRAM ? code : 0;
 }
 
-static struct construct *construct_for(struct thread *thread, const void *outlined, const void *caller, int level) {
-    uint64_t key = hash_mix((uintptr_t)(outlined ? outlined : caller), LOAD(pdiag_recorder.stamp) << 8 | (uint64_t)level);
+static struct construct *construct_for(struct thread *thread, const void *outlined,
+                                       const void *caller, int level) {
+    uint64_t key = hash_mix((uintptr_t)(outlined ? outlined : caller),
+                            LOAD(pdiag_recorder.stamp) << 8 | (uint64_t)level);
     struct construct *construct = pool_find(&thread->constructs, key);
     if (LIKELY(construct))
         return construct;
     int64_t started = read_ticks();
     int saved_errno = errno;
     job_uses_openmp();
+    thread->since += thread_book_chore(thread, started);
     errno = saved_errno;
-    thread->account->sums.chore_ticks += read_ticks() - started;
-    thread->since += read_ticks() - started;
     /* The last row is for all the constructs that do not fit. */
     if (!(construct = pool_add(&thread->constructs, key, 1))) {
         STORE(pdiag_recorder.folded, true);
@@ -35,13 +36,15 @@ static struct construct *construct_for(struct thread *thread, const void *outlin
     construct->code = outlined ? code_of(outlined, 0) : construct->caller;
     construct->region = LOAD(pdiag_recorder.region);
     construct->level = level;
-    construct->id = hash_to_id(hash_mix((uint64_t)code_id(construct->code), (uint64_t)(region_id(construct->region) + level)));
+    construct->id = hash_to_id(hash_mix((uint64_t)code_id(construct->code),
+                                        (uint64_t)(region_id(construct->region) + level)));
     return construct;
 }
 
 struct team *team_fork(const char *runtime, const void *outlined, const void *caller) {
     struct thread *thread = pdiag_thread || pdiag_thread_attach(false) ? model_thread() : NULL;
-    if (!thread || thread->team_depth == MOST_TEAM_DEPTH || thread->task_depth + 2 >= MOST_TASK_DEPTH)
+    if (!thread || thread->team_depth == MOST_TEAM_DEPTH ||
+        thread->task_depth + 2 >= MOST_TASK_DEPTH)
         return NULL;
     if (UNLIKELY(!LOAD(pdiag_job.openmp)))
         STORE(pdiag_job.openmp, runtime);
@@ -159,13 +162,20 @@ void single_end(struct thread *thread) {
     task_close(thread);
 }
 
-struct spot *spot_for(struct thread *thread, enum spot_kind kind, const void *address, const void *caller) {
+struct spot *spot_for(struct thread *thread, enum spot_kind kind, const void *address,
+                      const void *caller) {
     const struct account *account = thread->account;
     uint64_t key = hash_mix((uintptr_t)address + kind, (uint64_t)account->construct);
     struct spot *spot = pool_find(&thread->spots, key);
     if (LIKELY(spot) || !(spot = pool_add(&thread->spots, key, 0)))
         return spot;
-    *spot = (struct spot){key, account->construct, code_of(address, address == caller), code_of(caller, 1), kind, account->region, {0}};
+    *spot = (struct spot){key,
+                          account->construct,
+                          code_of(address, address == caller),
+                          code_of(caller, 1),
+                          kind,
+                          account->region,
+                          {0}};
     return spot;
 }
 
@@ -178,7 +188,9 @@ void lock_wait_end(struct thread *thread, const void *return_address) {
         return;
     int64_t before = thread->totals[DOING_LOCK];
     model_switch(thread, thread->works_as);
-    struct spot *spot = layer_is_on(LAYER_SYNC) ? spot_for(thread, SPOT_LOCK, return_address, return_address) : NULL;
+    struct spot *spot = layer_is_on(LAYER_SYNC)
+                            ? spot_for(thread, SPOT_LOCK, return_address, return_address)
+                            : NULL;
     if (spot) {
         spot->sums.count++;
         spot->sums.lost_ticks += thread->totals[DOING_LOCK] - before;

@@ -20,7 +20,8 @@ static void openmp_not_measured(const char *why) {
 
 void pdiag_openmp_will_fork(const void *outlined) {
     /* The runtime starts within the first fork at the latest, so the second one can tell. */
-    if (UNLIKELY(next_outlined && !LOAD(was_asked)) && !__atomic_exchange_n(&was_asked, true, __ATOMIC_RELAXED))
+    if (UNLIKELY(next_outlined && !LOAD(was_asked)) &&
+        !__atomic_exchange_n(&was_asked, true, __ATOMIC_RELAXED))
         openmp_not_measured("its runtime has no OMPT, or OMP_TOOL is disabled");
     next_outlined = outlined;
 }
@@ -43,7 +44,8 @@ static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt
         thread->measured_forks = thread->measured_forks << 1 | (parallel->ptr != NULL);
 }
 
-static void on_parallel_end(ompt_data_t *parallel, ompt_data_t *task, int flags, const void *caller) {
+static void on_parallel_end(ompt_data_t *parallel, ompt_data_t *task, int flags,
+                            const void *caller) {
     (void)parallel, (void)task, (void)flags, (void)caller;
     struct thread *thread = pdiag_thread;
     if (!thread)
@@ -53,14 +55,17 @@ static void on_parallel_end(ompt_data_t *parallel, ompt_data_t *task, int flags,
     thread->measured_forks >>= 1;
 }
 
-static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel, ompt_data_t *task,
-                             unsigned size, unsigned number, int flags) {
+static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
+                             ompt_data_t *task, unsigned size, unsigned number, int flags) {
     struct thread *thread = pdiag_thread;
     bool is_program_start = flags & ompt_task_initial && !(parallel && parallel->ptr);
     if (endpoint != ompt_scope_begin || is_program_start)
         return;
     bool is_own_fork = thread && thread->measured_forks & 1 && thread->team_depth;
-    team_enter(number ? parallel->ptr : is_own_fork ? &thread->teams[thread->team_depth - 1] : NULL, (int)number, (int)size);
+    team_enter(number        ? parallel->ptr
+               : is_own_fork ? &thread->teams[thread->team_depth - 1]
+                             : NULL,
+               (int)number, (int)size);
     if ((thread = model_member()))
         task->value = (uint64_t)thread->task_depth << 1;
 }
@@ -82,24 +87,27 @@ static void on_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, omp
         thread->activity = DOING_NOTHING;
 }
 
-static void on_serial_block(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel, ompt_data_t *task, const void *caller) {
+static void on_serial_block(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
+                            ompt_data_t *task, const void *caller) {
     (void)parallel, (void)task, (void)caller;
     struct thread *thread = model_member();
     if (thread)
         (endpoint == ompt_scope_begin ? single_begin : single_end)(thread);
 }
 
-static void on_work(ompt_work_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *parallel, ompt_data_t *task,
-                    uint64_t count, const void *caller) {
+static void on_work(ompt_work_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
+                    ompt_data_t *task, uint64_t count, const void *caller) {
     (void)count;
     if (kind == ompt_work_single_executor)
         on_serial_block(endpoint, parallel, task, caller);
 }
 
-/* A test of a lock that fails is never followed by "acquired"; libomp 14 reports it as a plain lock. */
+/* A test of a lock that fails is never followed by "acquired"; libomp 14 reports it as a plain
+ * lock. */
 static FAST_TLS int64_t lock_asked;
 
-static void on_lock_wanted(ompt_mutex_t kind, unsigned hint, unsigned implementation, ompt_wait_id_t lock, const void *caller) {
+static void on_lock_wanted(ompt_mutex_t kind, unsigned hint, unsigned implementation,
+                           ompt_wait_id_t lock, const void *caller) {
     (void)kind, (void)hint, (void)implementation, (void)lock, (void)caller;
     lock_asked = read_ticks();
 }
@@ -118,8 +126,8 @@ static void on_lock_acquired(ompt_mutex_t kind, ompt_wait_id_t lock, const void 
  * event, this much at most is taken to be the making and queueing of tasks. */
 #define CREATION_NS 400
 
-static void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_data_t *task, int flags,
-                           int has_dependences, const void *caller) {
+static void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_data_t *task,
+                           int flags, int has_dependences, const void *caller) {
     (void)parent, (void)frame, (void)has_dependences;
     static int64_t creation_ticks;
     struct thread *thread = model_member();
@@ -129,11 +137,13 @@ static void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_
         STORE(creation_ticks, ns_to_ticks(CREATION_NS));
     int64_t now = read_ticks();
     if (now - thread->since > LOAD(creation_ticks))
-        now = thread_switch(thread, now - LOAD(creation_ticks) / 2, DOING_TASK_CREATION) + LOAD(creation_ticks) / 2;
+        now = thread_switch(thread, now - LOAD(creation_ticks) / 2, DOING_TASK_CREATION) +
+              LOAD(creation_ticks) / 2;
     thread->activity = DOING_TASK_CREATION;
     thread->account->sums.team_events++;
     thread_switch(thread, now, thread->works_as);
-    task->value = task_create(thread, layer_is_on(LAYER_RUNTIME) ? spot_for(thread, SPOT_TASK, caller, caller) : NULL);
+    task->value = task_create(
+        thread, layer_is_on(LAYER_RUNTIME) ? spot_for(thread, SPOT_TASK, caller, caller) : NULL);
 }
 
 /* A task's data is its ticket while it waits, and its depth on the thread's stack while it runs. */
@@ -153,16 +163,21 @@ static void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt
 static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *data) {
     (void)device, (void)data;
     ompt_set_callback_t set = (ompt_set_callback_t)lookup("ompt_set_callback");
-#define CALLBACK(event, function) {ompt_callback_##event, (ompt_callback_t)(function)}
+#define CALLBACK(event, function) \
+    { ompt_callback_##event, (ompt_callback_t)(function) }
     static const struct {
         ompt_callbacks_t event;
         ompt_callback_t function;
-    } callbacks[] = {
-        CALLBACK(parallel_begin, on_parallel_begin), CALLBACK(parallel_end, on_parallel_end),
-        CALLBACK(implicit_task, on_implicit_task), CALLBACK(sync_region_wait, on_wait), CALLBACK(work, on_work),
-        CALLBACK(masked, on_serial_block), CALLBACK(mutex_acquire, on_lock_wanted),
-        CALLBACK(mutex_acquired, on_lock_acquired), CALLBACK(task_create, on_task_create),
-        CALLBACK(task_schedule, on_task_schedule)};
+    } callbacks[] = {CALLBACK(parallel_begin, on_parallel_begin),
+                     CALLBACK(parallel_end, on_parallel_end),
+                     CALLBACK(implicit_task, on_implicit_task),
+                     CALLBACK(sync_region_wait, on_wait),
+                     CALLBACK(work, on_work),
+                     CALLBACK(masked, on_serial_block),
+                     CALLBACK(mutex_acquire, on_lock_wanted),
+                     CALLBACK(mutex_acquired, on_lock_acquired),
+                     CALLBACK(task_create, on_task_create),
+                     CALLBACK(task_schedule, on_task_schedule)};
     for (size_t i = 0; set && i < COUNT_OF(callbacks); i++)
         if (set(callbacks[i].event, callbacks[i].function) <= ompt_set_never)
             pdiag_note("some OpenMP waits and tasks", "this OpenMP runtime does not report them");

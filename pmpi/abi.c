@@ -9,10 +9,9 @@ bool abi_resolve(void *(*find)(const char *name)) {
     static const struct {
         const char *name;
         void **slot;
-    } imports[] = {
-        MPI_FUNCTIONS(FUNCTION)
+    } imports[] = {MPI_FUNCTIONS(FUNCTION)
 #ifdef OPEN_MPI
-        MPI_VARIABLES(VARIABLE)
+                       MPI_VARIABLES(VARIABLE)
 #endif
     };
     for (size_t i = 0; i < COUNT_OF(imports); i++)

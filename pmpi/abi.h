@@ -54,7 +54,8 @@ HOT bool status_cancelled(const MPI_Status *status) {
 #define MPI_NAME "MPICH"
 
 HOT int64_t status_bytes(const MPI_Status *status) {
-    return (int64_t)((unsigned)status->count_hi_and_cancelled >> 1) << 32 | (unsigned)status->count_lo;
+    return (int64_t)((unsigned)status->count_hi_and_cancelled >> 1) << 32 |
+           (unsigned)status->count_lo;
 }
 
 HOT bool status_cancelled(const MPI_Status *status) {
@@ -72,6 +73,7 @@ int64_t ask_type_size(MPI_Datatype type, uint64_t *slot);
 HOT int64_t bytes_of(int64_t count, MPI_Datatype type) {
     if (count <= 0)
         return 0;
-    uint64_t *slot = &type_sizes[HANDLE(type) * 0x9e3779b97f4a7c15ULL >> 58], size = LOAD(*slot) ^ HANDLE(type) << 8;
+    uint64_t *slot = &type_sizes[HANDLE(type) * 0x9e3779b97f4a7c15ULL >> 58],
+             size = LOAD(*slot) ^ HANDLE(type) << 8;
     return count * (LIKELY(size - 1 < UINT8_MAX) ? (int64_t)size : ask_type_size(type, slot));
 }

@@ -19,7 +19,8 @@ static int64_t clock_id(void) {
     file_peek("/proc/sys/kernel/random/boot_id", boot, sizeof boot);
     stat("/proc/self/ns/time", &namespace);
     bool is_own = !*boot || pdiag_injected("clock_offset_us");
-    return hash_to_id(hash_mix(hash_mix((uint64_t)text_id(boot), namespace.st_ino), is_own ? (uint64_t)world.rank : 0));
+    return hash_to_id(hash_mix(hash_mix((uint64_t)text_id(boot), namespace.st_ino),
+                               is_own ? (uint64_t)world.rank : 0));
 }
 
 static void find_clocks(void) {

@@ -98,8 +98,10 @@ static size_t pack(struct mailbox *box) {
             continue;
         }
         size_t *number = &recent[letter->to % RECENT];
-        if (*number == SIZE_MAX || parcel_at(*number)->to != letter->to || parcel_at(*number)->letters.size + letter->size > PIECE_BYTES) {
-            if (count * sizeof(struct parcel) == parcels.size && !pdiag_buffer_extend(&parcels, sizeof(struct parcel))) {
+        if (*number == SIZE_MAX || parcel_at(*number)->to != letter->to ||
+            parcel_at(*number)->letters.size + letter->size > PIECE_BYTES) {
+            if (count * sizeof(struct parcel) == parcels.size &&
+                !pdiag_buffer_extend(&parcels, sizeof(struct parcel))) {
                 box->out.failed = true;
                 break;
             }
@@ -132,10 +134,12 @@ static enum round deliver(struct exchange *exchange, struct mailbox *box, enum r
     int tag = TAG_LETTERS + (round++ & 1), tries = 0;
     box->in.size = 0;
     size_t count = pack(box), sent = 0;
-    int64_t verdict = box->out.failed ? ROUND_FAILED : most(state, box->out.size ? ROUND_BUSY : ROUND_QUIET);
+    int64_t verdict =
+        box->out.failed ? ROUND_FAILED : most(state, box->out.size ? ROUND_BUSY : ROUND_QUIET);
     box->out.size = 0;
     for (size_t i = 0; i < count; i++)
-        mpi.Issend(parcel_at(i)->letters.bytes, (int)parcel_at(i)->letters.size, MPI_BYTE, parcel_at(i)->to, tag, own_comm, &parcel_at(i)->request);
+        mpi.Issend(parcel_at(i)->letters.bytes, (int)parcel_at(i)->letters.size, MPI_BYTE,
+                   parcel_at(i)->to, tag, own_comm, &parcel_at(i)->request);
     while (sent < count) {
         bool progressed = is_done(&parcel_at(sent)->request);
         sent += progressed;

@@ -11,7 +11,8 @@ struct group world;
 bool threads_share_mpi;
 uint32_t *channels;
 
-/* Readers take no lock: a group's handle is written last, and cleared only when the program frees it. */
+/* Readers take no lock: a group's handle is written last, and cleared only when the program frees
+ * it. */
 static struct group (*known)[WAYS];
 static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER;
 static MPI_Group world_group;
@@ -115,7 +116,8 @@ static uint64_t next_child(struct group *parent) {
 
 void group_made(struct group *parent, MPI_Comm made) {
     uint64_t origin = next_child(parent);
-    /* Translating takes Open MPI quadratic time, so a large group waits until it has peers to name. */
+    /* Translating takes Open MPI quadratic time, so a large group waits until it has peers to name.
+     */
     enum { QUICKLY_TRANSLATED = 256 };
     struct group *group = made == MPI_COMM_NULL ? NULL : describe(made, origin);
     if (group && group->peers <= QUICKLY_TRANSLATED)
@@ -123,9 +125,14 @@ void group_made(struct group *parent, MPI_Comm made) {
 }
 
 void group_copy(struct group *parent, uintptr_t handle) {
-    remember(handle, (struct group){.id = hash_to_id(next_child(parent)), .size = parent->size, .rank = parent->rank,
-        .peers = parent->peers, .is_inter = parent->is_inter, .is_foreign = parent->is_foreign,
-        .has_members = true, .members = parent->members});
+    remember(handle, (struct group){.id = hash_to_id(next_child(parent)),
+                                    .size = parent->size,
+                                    .rank = parent->rank,
+                                    .peers = parent->peers,
+                                    .is_inter = parent->is_inter,
+                                    .is_foreign = parent->is_foreign,
+                                    .has_members = true,
+                                    .members = parent->members});
 }
 
 void group_forget(uintptr_t handle) {
@@ -143,7 +150,8 @@ static struct members share_members(int *ranks, int count) {
     while (regular < count && ranks[regular] == world_rank(&members, regular))
         regular++;
     for (int i = 0; regular < count && i < list_count; i++)
-        if (lists[i].count == count && memcmp(lists[i].list, ranks, (size_t)count * sizeof *ranks) == 0) {
+        if (lists[i].count == count &&
+            memcmp(lists[i].list, ranks, (size_t)count * sizeof *ranks) == 0) {
             members = lists[i];
             regular = count;
         }

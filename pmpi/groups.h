@@ -11,7 +11,7 @@ struct members {
 
 struct group {
     uintptr_t handle;
-    int64_t id; /* the same on all its ranks, with no message; 0 for the world */
+    int64_t id;            /* the same on all its ranks, with no message; 0 for the world */
     int size, rank, peers; /* peers: the remote group's size, for an intercommunicator */
     bool is_inter, has_members;
     bool is_foreign; /* it reaches beyond this job's ranks, so its collectives cannot be matched */
@@ -67,7 +67,8 @@ HOT uint32_t message_key(int peer, bool is_send, int64_t comm, int tag, int step
     if (peer < 0)
         return 0;
     uint64_t channel = ((uint64_t)comm + (uint32_t)tag + 1) * 0x9e3779b97f4a7c15ULL;
-    size_t slot = ((size_t)peer % CHANNEL_PEERS * CHANNELS_PER_PEER + (channel >> 56)) * 2 + is_send;
+    size_t slot =
+        ((size_t)peer % CHANNEL_PEERS * CHANNELS_PER_PEER + (channel >> 56)) * 2 + is_send;
     return (uint32_t)(channel >> 24) + count_up(&channels[slot], step) * 0x85ebca6bU;
 }
 

@@ -48,8 +48,10 @@ static bool starts_a_host(void) {
     char own[256] = "", previous[sizeof own] = "";
     MPI_Request sending, receiving;
     gethostname(own, sizeof own - 1);
-    mpi.Irecv(previous, sizeof previous, MPI_BYTE, world.rank ? world.rank - 1 : MPI_PROC_NULL, 0, own_comm, &receiving);
-    mpi.Isend(own, sizeof own, MPI_BYTE, world.rank + 1 < world.size ? world.rank + 1 : MPI_PROC_NULL, 0, own_comm, &sending);
+    mpi.Irecv(previous, sizeof previous, MPI_BYTE, world.rank ? world.rank - 1 : MPI_PROC_NULL, 0,
+              own_comm, &receiving);
+    mpi.Isend(own, sizeof own, MPI_BYTE,
+              world.rank + 1 < world.size ? world.rank + 1 : MPI_PROC_NULL, 0, own_comm, &sending);
     await(&sending);
     await(&receiving);
     return strcmp(own, previous) != 0;

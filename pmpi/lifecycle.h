@@ -1,8 +1,8 @@
 /* The start and the end of an MPI job: the only times at which pdiag talks to other ranks. */
 #pragma once
-#include "lib/replay/exchange.h"
-#include "lib/record/thread.h"
 #include "lib/profile/profile.h"
+#include "lib/record/thread.h"
+#include "lib/replay/exchange.h"
 #include "pmpi/abi.h"
 
 /* lifecycle.c */

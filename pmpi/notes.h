@@ -17,7 +17,8 @@ struct form {
 #define PERSISTENT(request) ((struct form){request, true})
 #define FORGET(pointer) ((pointer) ? group_forget(HANDLE(*(pointer))) : (void)0)
 
-SHARED struct thread *enter(const struct call_type *type, const void *frame, uintptr_t comm, int peer) {
+SHARED struct thread *enter(const struct call_type *type, const void *frame, uintptr_t comm,
+                            int peer) {
     struct thread *thread = call_enter(type, frame);
     if (LIKELY(thread))
         thread->call.awaited = (struct awaited){.comm = comm, .peer = peer};
@@ -51,7 +52,8 @@ SHARED void log_collective(struct thread *thread, const struct operation *operat
         call_moves(thread, operation->moved.out, operation->moved.in);
     }
     if (operation->peer)
-        call_log(thread, (operation->flags & ~EVENT_ENDS_STEP) | stage, operation->peer, operation->key, operation->bytes);
+        call_log(thread, (operation->flags & ~EVENT_ENDS_STEP) | stage, operation->peer,
+                 operation->key, operation->bytes);
 }
 
 /* `stage` is EVENT_STARTS, with EVENT_COMPLETES for a blocking call. */
@@ -64,7 +66,8 @@ SHARED void start_operation(struct thread *thread, struct operation *operation, 
     } else if (operation->is_wildcard) {
         call_log(thread, EVENT_STARTS, NO_PEER, 0, 0);
     } else {
-        operation->key = message_key(operation->peer, operation->flags & EVENT_SEND, operation->comm, operation->tag, 1);
+        operation->key = message_key(operation->peer, operation->flags & EVENT_SEND,
+                                     operation->comm, operation->tag, 1);
         call_message(thread, operation->flags | stage, operation->peer, operation->key,
                      operation->flags & EVENT_SEND ? operation->bytes : 0, false);
     }
@@ -92,7 +95,8 @@ SHARED void operation_copy(struct operation *into, const struct operation *from)
 SHARED void begin_in_form(struct thread *thread, struct form form, struct operation *operation) {
     operation->is_persistent = form.is_persistent;
     if (!form.is_persistent)
-        start_operation(thread, operation, form.request ? EVENT_STARTS : EVENT_STARTS | EVENT_COMPLETES);
+        start_operation(thread, operation,
+                        form.request ? EVENT_STARTS : EVENT_STARTS | EVENT_COMPLETES);
     struct request_slot *slot = form.request ? request_claim(*form.request) : NULL;
     if (slot) {
         operation_copy(&slot->operation, operation);
@@ -100,28 +104,40 @@ SHARED void begin_in_form(struct thread *thread, struct form form, struct operat
     }
 }
 
-SHARED void note_send(struct thread *thread, struct form form, const void *buffer, int64_t count, MPI_Datatype type,
-                      int dest, int tag, MPI_Comm comm) {
+SHARED void note_send(struct thread *thread, struct form form, const void *buffer, int64_t count,
+                      MPI_Datatype type, int dest, int tag, MPI_Comm comm) {
     if (UNLIKELY(dest == MPI_PROC_NULL))
         return;
     const struct group *group = group_with_members(comm);
-    begin_in_form(thread, form, &(struct operation){.flags = EVENT_SEND, .peer = world_rank(&group->members, dest),
-                  .tag = tag, .comm = group->id, .bytes = bytes_of(count, type), .buffer = buffer});
+    begin_in_form(thread, form,
+                  &(struct operation){.flags = EVENT_SEND,
+                                      .peer = world_rank(&group->members, dest),
+                                      .tag = tag,
+                                      .comm = group->id,
+                                      .bytes = bytes_of(count, type),
+                                      .buffer = buffer});
 }
 
-SHARED void note_receive(struct thread *thread, struct form form, const void *buffer, int source, int tag, MPI_Comm comm) {
+SHARED void note_receive(struct thread *thread, struct form form, const void *buffer, int source,
+                         int tag, MPI_Comm comm) {
     if (UNLIKELY(source == MPI_PROC_NULL))
         return;
     const struct group *group = group_with_members(comm);
-    begin_in_form(thread, form, &(struct operation){.flags = EVENT_RECEIVE,
-                  .is_wildcard = source == MPI_ANY_SOURCE || tag == MPI_ANY_TAG,
-                  .peer = source == MPI_ANY_SOURCE ? ANY_PEER : world_rank(&group->members, source), .tag = tag,
-                  .comm = group->id, .buffer = buffer, .members = group->members});
+    begin_in_form(thread, form,
+                  &(struct operation){.flags = EVENT_RECEIVE,
+                                      .is_wildcard = source == MPI_ANY_SOURCE || tag == MPI_ANY_TAG,
+                                      .peer = source == MPI_ANY_SOURCE
+                                                  ? ANY_PEER
+                                                  : world_rank(&group->members, source),
+                                      .tag = tag,
+                                      .comm = group->id,
+                                      .buffer = buffer,
+                                      .members = group->members});
 }
 
 /* MPICH leaves the status of MPI_Isendrecv empty, so the posted size stands in. */
-SHARED void note_exchange(struct thread *thread, MPI_Request *request, const void *buffer, int64_t count,
-                          MPI_Datatype type, int source, int tag, MPI_Comm comm) {
+SHARED void note_exchange(struct thread *thread, MPI_Request *request, const void *buffer,
+                          int64_t count, MPI_Datatype type, int source, int tag, MPI_Comm comm) {
     if (source == MPI_ANY_SOURCE || tag == MPI_ANY_TAG)
         return;
     note_receive(thread, STARTED(request), buffer, source, tag, comm);
@@ -133,8 +149,10 @@ SHARED void note_exchange(struct thread *thread, MPI_Request *request, const voi
     }
 }
 
-/* A blocking receive, or with EVENT_PEEKS a probe, which leaves the message's number to its receive. */
-SHARED void note_received(struct thread *thread, const void *buffer, const MPI_Status *status, int source, MPI_Comm comm, int peeks) {
+/* A blocking receive, or with EVENT_PEEKS a probe, which leaves the message's number to its
+ * receive. */
+SHARED void note_received(struct thread *thread, const void *buffer, const MPI_Status *status,
+                          int source, MPI_Comm comm, int peeks) {
     if (UNLIKELY(source == MPI_PROC_NULL))
         return;
     const struct group *group = group_with_members(comm);
@@ -143,17 +161,19 @@ SHARED void note_received(struct thread *thread, const void *buffer, const MPI_S
     thread->call.tag = status->MPI_TAG;
     thread->call.buffer = thread->call.buffer ? thread->call.buffer : buffer;
     call_message(thread, EVENT_RECEIVE | EVENT_STARTS | EVENT_COMPLETES | peeks, peer,
-                 message_key(peer, false, group->id, status->MPI_TAG, !peeks), peeks ? 0 : status_bytes(status),
-                 source == MPI_ANY_SOURCE);
+                 message_key(peer, false, group->id, status->MPI_TAG, !peeks),
+                 peeks ? 0 : status_bytes(status), source == MPI_ANY_SOURCE);
 }
 
-SHARED void complete_operation(struct thread *thread, struct operation *operation, const MPI_Status *status) {
+SHARED void complete_operation(struct thread *thread, struct operation *operation,
+                               const MPI_Status *status) {
     operation->is_active = false;
     describe_call(thread, operation);
     if (operation->flags & EVENT_COLLECTIVE) {
         log_collective(thread, operation, EVENT_COMPLETES);
     } else if (operation->flags & EVENT_SEND || operation->has_own_size) {
-        call_message(thread, operation->flags | EVENT_COMPLETES, operation->peer, operation->key, operation->bytes, false);
+        call_message(thread, operation->flags | EVENT_COMPLETES, operation->peer, operation->key,
+                     operation->bytes, false);
     } else if (UNLIKELY(status_cancelled(status))) {
         if (!operation->is_wildcard)
             message_key(operation->peer, false, operation->comm, operation->tag, -1);
@@ -161,9 +181,11 @@ SHARED void complete_operation(struct thread *thread, struct operation *operatio
         int peer = world_rank(&operation->members, status->MPI_SOURCE);
         thread->call.tag = status->MPI_TAG;
         call_message(thread, EVENT_RECEIVE | EVENT_STARTS | EVENT_COMPLETES, peer,
-                     message_key(peer, false, operation->comm, status->MPI_TAG, 1), status_bytes(status), operation->peer == ANY_PEER);
+                     message_key(peer, false, operation->comm, status->MPI_TAG, 1),
+                     status_bytes(status), operation->peer == ANY_PEER);
     } else {
-        call_message(thread, EVENT_RECEIVE | EVENT_COMPLETES, operation->peer, operation->key, status_bytes(status), false);
+        call_message(thread, EVENT_RECEIVE | EVENT_COMPLETES, operation->peer, operation->key,
+                     status_bytes(status), false);
     }
 }
 
@@ -180,7 +202,8 @@ SHARED void note_starts(struct thread *thread, int count, const MPI_Request *req
 /* Copies the handles, which MPI overwrites, into scratch memory with room for as many statuses. */
 SHARED bool keep_requests(struct thread *thread, int count, const MPI_Request *requests) {
     size_t size = (size_t)count * (sizeof(MPI_Request) + sizeof(MPI_Status)) + sizeof(MPI_Status);
-    if (UNLIKELY(count <= 0 || !requests) || (UNLIKELY(size > thread->scratch_size) && !pdiag_scratch_grow(thread, size)))
+    if (UNLIKELY(count <= 0 || !requests) ||
+        (UNLIKELY(size > thread->scratch_size) && !pdiag_scratch_grow(thread, size)))
         return false;
     for (int i = 0; i < count; i++)
         ((MPI_Request *)thread->scratch)[i] = requests[i];
@@ -188,15 +211,20 @@ SHARED bool keep_requests(struct thread *thread, int count, const MPI_Request *r
     return true;
 }
 
-SHARED MPI_Status *keep_all(struct thread *thread, int count, const MPI_Request *requests, MPI_Status *statuses) {
+SHARED MPI_Status *keep_all(struct thread *thread, int count, const MPI_Request *requests,
+                            MPI_Status *statuses) {
     bool kept = keep_requests(thread, count, requests);
-    return kept && statuses == MPI_STATUSES_IGNORE ? (MPI_Status *)((MPI_Request *)thread->scratch + count) : statuses;
+    return kept && statuses == MPI_STATUSES_IGNORE
+               ? (MPI_Status *)((MPI_Request *)thread->scratch + count)
+               : statuses;
 }
 
-SHARED void note_completed(struct thread *thread, int count, const int *indices, const MPI_Status *statuses) {
+SHARED void note_completed(struct thread *thread, int count, const int *indices,
+                           const MPI_Status *statuses) {
     for (int i = 0; i < count && thread->call.awaited.request_count; i++) {
         int index = indices ? indices[i] : i;
-        struct request_slot *slot = index == MPI_UNDEFINED ? NULL : request_find(((MPI_Request *)thread->scratch)[index]);
+        struct request_slot *slot =
+            index == MPI_UNDEFINED ? NULL : request_find(((MPI_Request *)thread->scratch)[index]);
         if (!slot)
             continue;
         if (slot->operation.is_active)
@@ -215,18 +243,25 @@ SHARED void forget_request(const MPI_Request *request) {
     }
 }
 
-SHARED void join_group(struct thread *thread, struct form form, struct group *group, struct volume volume) {
+SHARED void join_group(struct thread *thread, struct form form, struct group *group,
+                       struct volume volume) {
     int members = group->is_inter ? group->size + group->peers : group->size;
-    begin_in_form(thread, form, &(struct operation){.flags = (uint16_t)(EVENT_COLLECTIVE | volume.flags),
-                  .peer = group->is_foreign || volume.is_local ? 0 : members, .tag = -1, .key = collective_key(group),
-                  .comm = group->id, .bytes = most(volume.out, volume.in), .buffer = volume.buffer,
-                  .moved = {volume.sent, volume.out, volume.in}});
-    if (volume.flags & EVENT_ENDS_STEP && !form.request && members == world.size && !group->is_foreign &&
-        thread == pdiag_recorder.main)
+    begin_in_form(thread, form,
+                  &(struct operation){.flags = (uint16_t)(EVENT_COLLECTIVE | volume.flags),
+                                      .peer = group->is_foreign || volume.is_local ? 0 : members,
+                                      .tag = -1,
+                                      .key = collective_key(group),
+                                      .comm = group->id,
+                                      .bytes = most(volume.out, volume.in),
+                                      .buffer = volume.buffer,
+                                      .moved = {volume.sent, volume.out, volume.in}});
+    if (volume.flags & EVENT_ENDS_STEP && !form.request && members == world.size &&
+        !group->is_foreign && thread == pdiag_recorder.main)
         call_ends_superstep(thread);
 }
 
-SHARED void note_collective(struct thread *thread, struct form form, MPI_Comm comm, struct volume volume) {
+SHARED void note_collective(struct thread *thread, struct form form, MPI_Comm comm,
+                            struct volume volume) {
     join_group(thread, form, group_of(comm), volume);
 }
 
@@ -251,10 +286,12 @@ SHARED void note_attached(struct thread *thread, MPI_Comm comm, uintptr_t handle
 SHARED void note_joint(struct thread *thread, uintptr_t handle, bool synchronises) {
     struct group *group = group_find(handle);
     if (group)
-        join_group(thread, BLOCKING, group, (struct volume){.flags = synchronises ? EVENT_ENDS_STEP : 0});
+        join_group(thread, BLOCKING, group,
+                   (struct volume){.flags = synchronises ? EVENT_ENDS_STEP : 0});
 }
 
-SHARED void note_access(struct thread *thread, MPI_Win window, int target, const void *buffer, int64_t out, int64_t in) {
+SHARED void note_access(struct thread *thread, MPI_Win window, int target, const void *buffer,
+                        int64_t out, int64_t in) {
     const struct group *group = group_find(HANDLE(window));
     if (target == MPI_PROC_NULL)
         return;
@@ -266,15 +303,16 @@ SHARED void note_access(struct thread *thread, MPI_Win window, int target, const
     call_moves(thread, out, in);
 }
 
-SHARED void note_data(struct thread *thread, const void *buffer, int64_t count, MPI_Datatype type, bool is_written) {
+SHARED void note_data(struct thread *thread, const void *buffer, int64_t count, MPI_Datatype type,
+                      bool is_written) {
     thread->call.buffer = buffer;
     thread->call.bytes = bytes_of(count, type);
     thread->call.messages = 1;
     thread->call.site->sums.bytes_sent += is_written ? thread->call.bytes : 0;
 }
 
-SHARED void note_joint_file(struct thread *thread, struct form form, MPI_File file, const void *buffer, int64_t count,
-                            MPI_Datatype type, bool is_written) {
+SHARED void note_joint_file(struct thread *thread, struct form form, MPI_File file,
+                            const void *buffer, int64_t count, MPI_Datatype type, bool is_written) {
     if (!form.request)
         note_joint(thread, HANDLE(file), false);
     note_data(thread, buffer, count, type, is_written);

@@ -5,7 +5,7 @@
 struct operation {
     uint16_t flags; /* event flags: a send, a receive or a collective */
     bool is_persistent, is_active, is_wildcard, has_own_size;
-    int peer;       /* a world rank; for a collective, the number of members or 0 */
+    int peer; /* a world rank; for a collective, the number of members or 0 */
     int tag;
     uint32_t key;
     int64_t comm, bytes;
@@ -28,7 +28,8 @@ extern LOCAL struct request_slot request_slots[REQUEST_SETS][REQUEST_WAYS];
 
 /* Never waits: a request whose slot another thread holds goes untracked. */
 HOT bool request_hold(struct request_slot *slot) {
-    return LIKELY(!threads_share_mpi) || !__atomic_exchange_n(&slot->is_held, true, __ATOMIC_ACQUIRE);
+    return LIKELY(!threads_share_mpi) ||
+           !__atomic_exchange_n(&slot->is_held, true, __ATOMIC_ACQUIRE);
 }
 
 HOT void request_release(struct request_slot *slot) {

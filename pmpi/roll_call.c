@@ -13,7 +13,11 @@ enum { FAN_OUT = 8, ALL_PRESENT = -1, NO_ANSWER = -2 };
 
 int64_t launch_id(void) {
     const char *name = getenv("PMIX_NAMESPACE");
-    return text_id(name ? name : getenv("SLURM_STEP_ID") ? getenv("SLURM_JOB_ID") : "launch") % 1000000 + 1;
+    return text_id(name                      ? name
+                   : getenv("SLURM_STEP_ID") ? getenv("SLURM_JOB_ID")
+                                             : "launch") %
+               1000000 +
+           1;
 }
 
 static void name_of(int rank, char name[64]) {
@@ -23,7 +27,8 @@ static void name_of(int rank, char name[64]) {
 static int hear_from(int rank, int64_t deadline_ns) {
     char name[64], answer[MPI_MAX_PORT_NAME];
     name_of(rank, name);
-    for (int64_t pause_ns = 100 * MICROSECOND_NS;; pause_ns = least(pause_ns * 3 / 2, 200 * MILLISECOND_NS)) {
+    for (int64_t pause_ns = 100 * MICROSECOND_NS;;
+         pause_ns = least(pause_ns * 3 / 2, 200 * MILLISECOND_NS)) {
         if (mpi.Lookup_name(name, MPI_INFO_NULL, answer) == MPI_SUCCESS)
             return (int)strtol(answer, NULL, 10);
         if (pdiag_host_ns() > deadline_ns)
@@ -40,24 +45,29 @@ static bool answer(int rank, int missing) {
 }
 
 static void warn_of(int missing) {
-    static const char *const mends[] = {
-        [LAUNCHER_NONE] = "set LD_PRELOAD for every rank", [LAUNCHER_OPEN_MPI] = "pass '-x LD_PRELOAD' to mpirun",
-        [LAUNCHER_MPICH] = "pass '-genvall' to mpiexec", [LAUNCHER_SLURM] = "pass '--export=ALL' to srun"};
-    pdiag_warn("rank %d runs without pdiag: %s, and check that every host has the library.%s%s", missing,
-               mends[pdiag_job.launcher], *pdiag_job.name.output ? " For the other ranks, run afterwards: pdiag report " : "",
+    static const char *const mends[] = {[LAUNCHER_NONE] = "set LD_PRELOAD for every rank",
+                                        [LAUNCHER_OPEN_MPI] = "pass '-x LD_PRELOAD' to mpirun",
+                                        [LAUNCHER_MPICH] = "pass '-genvall' to mpiexec",
+                                        [LAUNCHER_SLURM] = "pass '--export=ALL' to srun"};
+    pdiag_warn("rank %d runs without pdiag: %s, and check that every host has the library.%s%s",
+               missing, mends[pdiag_job.launcher],
+               *pdiag_job.name.output ? " For the other ranks, run afterwards: pdiag report " : "",
                pdiag_job.name.output);
 }
 
 static bool call_the_roll(void) {
     /* A launcher answers one request at a time, so a large job gets longer. */
-    int64_t patience_ns = pdiag_recorder.options.roll_call_s * SECOND_NS + world.size * MILLISECOND_NS;
+    int64_t patience_ns =
+        pdiag_recorder.options.roll_call_s * SECOND_NS + world.size * MILLISECOND_NS;
     int64_t started = pdiag_host_ns(), own_patience_ns = patience_ns;
     if (!answer(-1 - world.rank, 0))
         return true; /* there is no name service, and so no way to tell */
     for (int ancestor = world.rank; ancestor; ancestor = (ancestor - 1) / FAN_OUT)
         own_patience_ns -= patience_ns / 16;
     int missing = ALL_PRESENT;
-    for (int child = world.rank * FAN_OUT + 1; child <= (world.rank + 1) * FAN_OUT && child < world.size && missing == ALL_PRESENT; child++) {
+    for (int child = world.rank * FAN_OUT + 1;
+         child <= (world.rank + 1) * FAN_OUT && child < world.size && missing == ALL_PRESENT;
+         child++) {
         missing = hear_from(child, started + own_patience_ns);
         missing = missing == NO_ANSWER ? child : missing;
     }
@@ -68,7 +78,8 @@ static bool call_the_roll(void) {
         verdict = has_root ? hear_from(0, started + 4 * patience_ns) : NO_ANSWER;
     }
     /* Without rank 0, the first to claim a name speaks. */
-    if (verdict == NO_ANSWER ? hear_from(world.size, 0) == NO_ANSWER && answer(world.size, 0) : !world.rank && verdict != ALL_PRESENT)
+    if (verdict == NO_ANSWER ? hear_from(world.size, 0) == NO_ANSWER && answer(world.size, 0)
+                             : !world.rank && verdict != ALL_PRESENT)
         warn_of((int)most(verdict, 0));
     return verdict == ALL_PRESENT;
 }

@@ -1,7 +1,9 @@
 #include "pmpi/volumes.h"
 
 static int64_t count_at(const struct blocks *blocks, int rank) {
-    return blocks->counts ? blocks->counts[rank] : blocks->large_counts ? blocks->large_counts[rank] : blocks->count;
+    return blocks->counts         ? blocks->counts[rank]
+           : blocks->large_counts ? blocks->large_counts[rank]
+                                  : blocks->count;
 }
 
 static int64_t block_bytes(const struct blocks *blocks, int rank) {
@@ -30,11 +32,14 @@ static bool is_root(const struct group *group, int root) {
     return root == (group->is_inter ? MPI_ROOT : group->rank);
 }
 
-static struct volume rooted(const struct group *group, const void *buffer, int root, int direction) {
-    return (struct volume){.buffer = buffer, .flags = direction | (is_root(group, root) ? EVENT_IS_ROOT : 0)};
+static struct volume rooted(const struct group *group, const void *buffer, int root,
+                            int direction) {
+    return (struct volume){.buffer = buffer,
+                           .flags = direction | (is_root(group, root) ? EVENT_IS_ROOT : 0)};
 }
 
-struct volume broadcast_volume(MPI_Comm comm, const void *buffer, const struct blocks *data, int root) {
+struct volume broadcast_volume(MPI_Comm comm, const void *buffer, const struct blocks *data,
+                               int root) {
     const struct group *group = group_of(comm);
     struct volume volume = rooted(group, buffer, root, EVENT_FROM_ROOT);
     if (root != MPI_PROC_NULL)
@@ -43,7 +48,8 @@ struct volume broadcast_volume(MPI_Comm comm, const void *buffer, const struct b
     return volume;
 }
 
-struct volume reduce_volume(MPI_Comm comm, const void *buffer, const struct blocks *data, int root) {
+struct volume reduce_volume(MPI_Comm comm, const void *buffer, const struct blocks *data,
+                            int root) {
     const struct group *group = group_of(comm);
     struct volume volume = rooted(group, buffer, root, EVENT_TO_ROOT);
     int64_t bytes = root == MPI_PROC_NULL ? 0 : block_bytes(data, 0);
@@ -58,7 +64,8 @@ struct volume reduce_scatter_volume(MPI_Comm comm, const void *buffer, const str
     return (struct volume){whole, whole - own, own, buffer, EVENT_ENDS_STEP, false};
 }
 
-struct volume gather_volume(MPI_Comm comm, const void *buffer, const struct blocks *sent, const struct blocks *received, int root) {
+struct volume gather_volume(MPI_Comm comm, const void *buffer, const struct blocks *sent,
+                            const struct blocks *received, int root) {
     const struct group *group = group_of(comm);
     struct volume volume = rooted(group, buffer, root, EVENT_TO_ROOT);
     if (is_root(group, root)) {
@@ -70,7 +77,8 @@ struct volume gather_volume(MPI_Comm comm, const void *buffer, const struct bloc
     return volume;
 }
 
-struct volume scatter_volume(MPI_Comm comm, const void *buffer, const struct blocks *sent, const struct blocks *received, int root) {
+struct volume scatter_volume(MPI_Comm comm, const void *buffer, const struct blocks *sent,
+                             const struct blocks *received, int root) {
     const struct group *group = group_of(comm);
     struct volume volume = rooted(group, buffer, root, EVENT_FROM_ROOT);
     if (is_root(group, root)) {
@@ -82,21 +90,35 @@ struct volume scatter_volume(MPI_Comm comm, const void *buffer, const struct blo
     return volume;
 }
 
-struct volume allgather_volume(MPI_Comm comm, const void *buffer, const struct blocks *sent, const struct blocks *received) {
+struct volume allgather_volume(MPI_Comm comm, const void *buffer, const struct blocks *sent,
+                               const struct blocks *received) {
     const struct group *group = group_of(comm);
-    int64_t own = own_bytes(group, received), given = buffer == MPI_IN_PLACE ? 0 : block_bytes(sent, 0);
-    return (struct volume){given, most(given, own) * others(group), all_bytes(received, group->peers) - own, buffer, EVENT_ENDS_STEP, false};
+    int64_t own = own_bytes(group, received),
+            given = buffer == MPI_IN_PLACE ? 0 : block_bytes(sent, 0);
+    return (struct volume){given,
+                           most(given, own) * others(group),
+                           all_bytes(received, group->peers) - own,
+                           buffer,
+                           EVENT_ENDS_STEP,
+                           false};
 }
 
-struct volume alltoall_volume(MPI_Comm comm, const void *buffer, const struct blocks *sent, const struct blocks *received) {
+struct volume alltoall_volume(MPI_Comm comm, const void *buffer, const struct blocks *sent,
+                              const struct blocks *received) {
     const struct group *group = group_of(comm);
     int64_t in = all_bytes(received, group->peers) - own_bytes(group, received);
     int64_t given = buffer == MPI_IN_PLACE ? 0 : all_bytes(sent, group->peers);
-    return (struct volume){given, buffer == MPI_IN_PLACE ? in : given - own_bytes(group, sent), in, buffer, EVENT_ENDS_STEP, false};
+    return (struct volume){given,
+                           buffer == MPI_IN_PLACE ? in : given - own_bytes(group, sent),
+                           in,
+                           buffer,
+                           EVENT_ENDS_STEP,
+                           false};
 }
 
 /* At a grid's edge a neighbour is MPI_PROC_NULL, and its block is neither read nor written. */
-static struct volume grid_volume(MPI_Comm comm, const struct blocks *sent, const struct blocks *received) {
+static struct volume grid_volume(MPI_Comm comm, const struct blocks *sent,
+                                 const struct blocks *received) {
     struct volume volume = {0};
     int dimensions;
     mpi.Cartdim_get(comm, &dimensions);
@@ -104,14 +126,17 @@ static struct volume grid_volume(MPI_Comm comm, const struct blocks *sent, const
         int neighbours[2];
         mpi.Cart_shift(comm, dimension, 1, &neighbours[0], &neighbours[1]);
         for (int side = 0; side < 2; side++) {
-            volume.out += neighbours[side] == MPI_PROC_NULL ? 0 : block_bytes(sent, 2 * dimension + side);
-            volume.in += neighbours[side] == MPI_PROC_NULL ? 0 : block_bytes(received, 2 * dimension + side);
+            volume.out +=
+                neighbours[side] == MPI_PROC_NULL ? 0 : block_bytes(sent, 2 * dimension + side);
+            volume.in +=
+                neighbours[side] == MPI_PROC_NULL ? 0 : block_bytes(received, 2 * dimension + side);
         }
     }
     return volume;
 }
 
-struct volume neighbour_volume(MPI_Comm comm, const void *buffer, const struct blocks *sent, const struct blocks *received, bool same_to_all) {
+struct volume neighbour_volume(MPI_Comm comm, const void *buffer, const struct blocks *sent,
+                               const struct blocks *received, bool same_to_all) {
     int topology, sources = 0, targets = 0, weighted;
     mpi.Topo_test(comm, &topology);
     if (topology == MPI_DIST_GRAPH) {
@@ -120,8 +145,10 @@ struct volume neighbour_volume(MPI_Comm comm, const void *buffer, const struct b
         mpi.Graph_neighbors_count(comm, group_of(comm)->rank, &sources);
         targets = sources;
     }
-    struct volume volume = topology == MPI_CART ? grid_volume(comm, sent, received)
-        : (struct volume){.out = all_bytes(sent, targets), .in = all_bytes(received, sources)};
+    struct volume volume =
+        topology == MPI_CART
+            ? grid_volume(comm, sent, received)
+            : (struct volume){.out = all_bytes(sent, targets), .in = all_bytes(received, sources)};
     volume.sent = same_to_all && volume.out ? block_bytes(sent, 0) : volume.out;
     volume.buffer = buffer;
     volume.is_local = true;

@@ -22,8 +22,8 @@ struct volume {
     int64_t sent;    /* what MPI reads through the send arguments */
     int64_t out, in; /* what must leave and reach this rank, whatever the algorithm */
     const void *buffer;
-    int flags;       /* event flags; EVENT_ENDS_STEP if no rank can leave before all have come */
-    bool is_local;   /* among neighbours only */
+    int flags;     /* event flags; EVENT_ENDS_STEP if no rank can leave before all have come */
+    bool is_local; /* among neighbours only */
 };
 
 HOT struct volume barrier_volume(void) {
@@ -32,14 +32,21 @@ HOT struct volume barrier_volume(void) {
 
 HOT struct volume combine_volume(const void *buffer, const struct blocks *data, bool to_all) {
     int64_t bytes = bytes_of(data->count, data->type);
-    return (struct volume){bytes, bytes, bytes, buffer, to_all && bytes ? EVENT_ENDS_STEP : EVENT_TO_ROOT, false};
+    return (struct volume){
+        bytes, bytes, bytes, buffer, to_all && bytes ? EVENT_ENDS_STEP : EVENT_TO_ROOT, false};
 }
 
-struct volume broadcast_volume(MPI_Comm comm, const void *buffer, const struct blocks *data, int root);
+struct volume broadcast_volume(MPI_Comm comm, const void *buffer, const struct blocks *data,
+                               int root);
 struct volume reduce_volume(MPI_Comm comm, const void *buffer, const struct blocks *data, int root);
 struct volume reduce_scatter_volume(MPI_Comm comm, const void *buffer, const struct blocks *parts);
-struct volume gather_volume(MPI_Comm comm, const void *buffer, const struct blocks *sent, const struct blocks *received, int root);
-struct volume scatter_volume(MPI_Comm comm, const void *buffer, const struct blocks *sent, const struct blocks *received, int root);
-struct volume allgather_volume(MPI_Comm comm, const void *buffer, const struct blocks *sent, const struct blocks *received);
-struct volume alltoall_volume(MPI_Comm comm, const void *buffer, const struct blocks *sent, const struct blocks *received);
-struct volume neighbour_volume(MPI_Comm comm, const void *buffer, const struct blocks *sent, const struct blocks *received, bool same_to_all);
+struct volume gather_volume(MPI_Comm comm, const void *buffer, const struct blocks *sent,
+                            const struct blocks *received, int root);
+struct volume scatter_volume(MPI_Comm comm, const void *buffer, const struct blocks *sent,
+                             const struct blocks *received, int root);
+struct volume allgather_volume(MPI_Comm comm, const void *buffer, const struct blocks *sent,
+                               const struct blocks *received);
+struct volume alltoall_volume(MPI_Comm comm, const void *buffer, const struct blocks *sent,
+                              const struct blocks *received);
+struct volume neighbour_volume(MPI_Comm comm, const void *buffer, const struct blocks *sent,
+                               const struct blocks *received, bool same_to_all);

@@ -13,7 +13,8 @@ bool pdiag_mpi_attach(void *(*find)(const char *name), void *const *next, void *
     return abi_resolve(find);
 }
 
-static int do_nothing(const void *buffer, int count, MPI_Datatype type, int dest, int tag, MPI_Comm comm) {
+static int do_nothing(const void *buffer, int count, MPI_Datatype type, int dest, int tag,
+                      MPI_Comm comm) {
     (void)buffer, (void)count, (void)type, (void)dest, (void)tag, (void)comm;
     return MPI_SUCCESS;
 }

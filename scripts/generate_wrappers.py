@@ -76,13 +76,24 @@ def forms_of(call: Call) -> Iterator[Call]:
     inputs = tuple(p for p in call.parameters if p[1] != "status")
     forms = [call]
     if "I" in call.flags:
-        name = re.sub(r"^MPI_(File_)?(\w)", lambda m: f"MPI_{m[1] or ''}{'i' if m[1] else 'I'}{m[2].lower()}", call.name)
-        forms.append(replace(call, name=name, parameters=(*inputs, request), form="STARTED(request)"))
+        name = re.sub(
+            r"^MPI_(File_)?(\w)",
+            lambda m: f"MPI_{m[1] or ''}{'i' if m[1] else 'I'}{m[2].lower()}",
+            call.name,
+        )
+        forms.append(
+            replace(call, name=name, parameters=(*inputs, request), form="STARTED(request)")
+        )
     if "P" in call.flags:
         info = (("MPI_Info", "info"),) if call.kind == "CALL_COLLECTIVE" else ()
         forms.append(
-            replace(call, name=f"{call.name}_init", parameters=(*inputs, *info, request),
-                    form="PERSISTENT(request)", flags=call.flags.replace("H", ""))
+            replace(
+                call,
+                name=f"{call.name}_init",
+                parameters=(*inputs, *info, request),
+                form="PERSISTENT(request)",
+                flags=call.flags.replace("H", ""),
+            )
         )
     for form in forms:
         yield with_counts(form, "", "int", "int")
@@ -104,7 +115,10 @@ def body_of(call: Call, forward: str) -> list[str]:
         f"if (!thread) return {forward};",
     ]
     if "S" in call.flags:
-        lines += ["MPI_Status own_status;", "if (status == MPI_STATUS_IGNORE) status = &own_status;"]
+        lines += [
+            "MPI_Status own_status;",
+            "if (status == MPI_STATUS_IGNORE) status = &own_status;",
+        ]
     lines += [*before, f"int error = {forward};"]
     if "T" in call.flags:
         lines.append("if (error == MPI_SUCCESS && !*flag) return polled_in_vain(thread);")

@@ -79,21 +79,22 @@ $(T):
 	mkdir -p $@
 
 .SECONDARY:
-.PHONY: test-programs units test test-matrix sanitize fuzz bench lint
+.PHONY: programs test-programs units test test-matrix sanitize fuzz bench lint
 export BUILD_DIR := $(abspath $(BUILD))
 JOBS := -j$(shell nproc)
 
 units: $(UNITS)
+programs: $(filter-out $(T)/scale,$(PROGRAMS))
 test-programs: all $(PROGRAMS) $(UNITS)
 
 test:
 	$(MAKE) -s $(JOBS) test-programs
 	test/run
 
-test-matrix: all
+test-matrix: test-programs
 	test/matrix
 
-sanitize:
+sanitize: $(T)/openmp.gcc
 	test/sanitize
 
 FUZZ_FLAGS ?= -max_total_time=300

@@ -4,9 +4,13 @@
 #include <stdlib.h>
 
 static int compare(int count, char **arguments) {
-    static const struct option options[] = {
-        {"html", required_argument, NULL, 'p'}, {"csv", no_argument, NULL, 'c'}, {"json", no_argument, NULL, 'j'},
-        {"strong", no_argument, NULL, 's'}, {"weak", no_argument, NULL, 'w'}, {"fail-if", required_argument, NULL, 'f'}, {0}};
+    static const struct option options[] = {{"html", required_argument, NULL, 'p'},
+                                            {"csv", no_argument, NULL, 'c'},
+                                            {"json", no_argument, NULL, 'j'},
+                                            {"strong", no_argument, NULL, 's'},
+                                            {"weak", no_argument, NULL, 'w'},
+                                            {"fail-if", required_argument, NULL, 'f'},
+                                            {0}};
     static struct run *runs;
     const char *page = NULL, *condition = NULL;
     enum scaling scaling = SCALING_GUESS;
@@ -28,14 +32,18 @@ static int compare(int count, char **arguments) {
             pdiag_warn("%s and %s seem to be runs of different programs", runs->path, runs[i].path);
     }
     json_t *view = json_array();
-    bool sizes_differ = READ_ROW(&runs[0].stored.profile, run, 0)->threads != READ_ROW(&runs[1].stored.profile, run, 0)->threads;
+    bool sizes_differ = READ_ROW(&runs[0].stored.profile, run, 0)->threads !=
+                        READ_ROW(&runs[1].stored.profile, run, 0)->threads;
     if (run_count == 2)
         compare_two(view, &runs[0], &runs[1]);
     if (run_count > 2 || sizes_differ)
         compare_scaling(view, runs, run_count, scaling);
     if (page) {
         FILE *out = output_open();
-        print_page(out, say("%d runs of %s", run_count, base_name(json_text(json_object_get(runs->report, "run"), "program"))), NULL, view);
+        print_page(out,
+                   say("%d runs of %s", run_count,
+                       base_name(json_text(json_object_get(runs->report, "run"), "program"))),
+                   NULL, view);
         output_close(out, page);
     }
     if (format == 'j')
@@ -46,9 +54,11 @@ static int compare(int count, char **arguments) {
     return check_condition(condition, runs, &runs[run_count - 1]);
 }
 
-const struct command compare_command = {"compare", "explain the difference between runs, or their scaling",
+const struct command compare_command = {
+    "compare", "explain the difference between runs, or their scaling",
     "Usage: pdiag compare FILE FILE... [OPTIONS]\n\n"
-    "For two runs, prints the layers, causes, findings, sites and functions that differ. For more,\n"
+    "For two runs, prints the layers, causes, findings, sites and functions that differ. For "
+    "more,\n"
     "prints a scaling table.\n\n"
     "Options:\n"
     "  --strong, --weak  the kind of scaling; by default it is guessed\n"
@@ -58,4 +68,5 @@ const struct command compare_command = {"compare", "explain the difference betwe
     "Examples:\n"
     "  pdiag compare before.json after.json --fail-if 'slowdown > 1.05'\n"
     "  pdiag compare n1.json n2.json n4.json --html scaling.html\n\n"
-    "Names in --fail-if:\n", compare, print_condition_names};
+    "Names in --fail-if:\n",
+    compare, print_condition_names};

@@ -30,21 +30,36 @@ static int doctor(int count, char **arguments) {
     char text[64];
     int sampler = perf_open_sampler(4 * MILLISECOND_NS);
     puts("What pdiag " PDIAG_VERSION " can measure on this machine:");
-    bool usable = check(has_part("libpdiag.so") && has_part("pdiag/libpdiag-core.so") && has_part("pdiag/libpdiag-diag.so"),
-                        "OpenMP, with libomp or libgomp", "pdiag's libraries are not beside this command; run 'make install' again");
-    check(has_part("pdiag/libpdiag-openmpi.so"), "Open MPI", "install it, then run 'make MPICC=' with its mpicc");
-    check(has_part("pdiag/libpdiag-mpich.so"), "MPICH and MPIs with its ABI", "install one, then run 'make MPICC=' with its mpicc");
-    check(has_library((const char *[]){"libunwind.so.8", NULL}), "call paths", "install libunwind (Debian: libunwind8)");
-    check(has_library((const char *[]){"libdw.so.1", NULL}), "function names and lines", "install elfutils (Debian: libdw1)");
+    bool usable = check(has_part("libpdiag.so") && has_part("pdiag/libpdiag-core.so") &&
+                            has_part("pdiag/libpdiag-diag.so"),
+                        "OpenMP, with libomp or libgomp",
+                        "pdiag's libraries are not beside this command; run 'make install' again");
+    check(has_part("pdiag/libpdiag-openmpi.so"), "Open MPI",
+          "install it, then run 'make MPICC=' with its mpicc");
+    check(has_part("pdiag/libpdiag-mpich.so"), "MPICH and MPIs with its ABI",
+          "install one, then run 'make MPICC=' with its mpicc");
+    check(has_library((const char *[]){"libunwind.so.8", NULL}), "call paths",
+          "install libunwind (Debian: libunwind8)");
+    check(has_library((const char *[]){"libdw.so.1", NULL}), "function names and lines",
+          "install elfutils (Debian: libdw1)");
     check(sampler >= 0, "samples, which name the function behind a loss", PERF_REMEDY);
-    check(file_peek("/proc/thread-self/schedstat", text, sizeof text), "time off the CPU", "use a kernel with CONFIG_SCHED_INFO, and mount /proc");
-    check(has_library((const char *[]){"libhwloc.so.15", NULL}), "cores and NUMA nodes", "install hwloc 2 (Debian: libhwloc15)");
-    check(has_library((const char *[]){PAPI_SONAMES, NULL}), "PAPI events", "install PAPI (Debian: libpapi-dev)");
+    check(file_peek("/proc/thread-self/schedstat", text, sizeof text), "time off the CPU",
+          "use a kernel with CONFIG_SCHED_INFO, and mount /proc");
+    check(has_library((const char *[]){"libhwloc.so.15", NULL}), "cores and NUMA nodes",
+          "install hwloc 2 (Debian: libhwloc15)");
+    check(has_library((const char *[]){PAPI_SONAMES, NULL}), "PAPI events",
+          "install PAPI (Debian: libpapi-dev)");
     check(perf_counts_instructions(), "instructions and cycles",
-          sampler >= 0 ? "there are no hardware counters, as in most virtual machines; PDIAG_BASELINE still measures the growth of work" : PERF_REMEDY);
+          sampler >= 0 ? "there are no hardware counters, as in most virtual machines; "
+                         "PDIAG_BASELINE still measures the growth of work"
+                       : PERF_REMEDY);
     return usable ? EXIT_SUCCESS : EXIT_ERROR;
 }
 
-const struct command doctor_command = {"doctor", "say what this machine can measure, and how to get the rest",
-    "Usage: pdiag doctor\n\nChecks pdiag's parts, the libraries that it opens, and what the kernel allows. Run it on a compute\n"
-    "node, which may differ from the login node.\n\nExamples:\n  pdiag doctor\n  srun -n 1 pdiag doctor\n", doctor, NULL};
+const struct command doctor_command = {
+    "doctor", "say what this machine can measure, and how to get the rest",
+    "Usage: pdiag doctor\n\nChecks pdiag's parts, the libraries that it opens, and what the kernel "
+    "allows. Run it on a compute\n"
+    "node, which may differ from the login node.\n\nExamples:\n  pdiag doctor\n  srun -n 1 pdiag "
+    "doctor\n",
+    doctor, NULL};

@@ -7,15 +7,19 @@
 static void print_names(const char *heading, const struct expr_name *names, int first, int end) {
     printf("\n## %s\n\n| Name | Meaning |\n|---|---|\n", heading);
     for (int i = first; i < end; i++)
-        printf("| `%s%s` | %s |\n", names[i].name, names[i].takes_argument ? "(x)" : "", names[i].help);
+        printf("| `%s%s` | %s |\n", names[i].name, names[i].takes_argument ? "(x)" : "",
+               names[i].help);
 }
 
 static void print_reference(void) {
-    puts("# Facts and properties\n\nThis page is the output of `pdiag facts`. A fact that was not measured is undefined. Names that end\n"
-         "in `_s` are wall-clock seconds, averaged over ranks or threads. `ranks` takes a fact marked \"ranks:\",\n"
+    puts("# Facts and properties\n\nThis page is the output of `pdiag facts`. A fact that was not "
+         "measured is undefined. Names that end\n"
+         "in `_s` are wall-clock seconds, averaged over ranks or threads. `ranks` takes a fact "
+         "marked \"ranks:\",\n"
          "and `where` and `cause` take one marked \"place:\".");
     print_names("Facts of the run or a region", fact_names, 0, FIRST_CONSTRUCT_FACT);
-    print_names("Facts of a parallel construct, for rules with `each = construct`", fact_names, FIRST_CONSTRUCT_FACT, FACT_COUNT);
+    print_names("Facts of a parallel construct, for rules with `each = construct`", fact_names,
+                FIRST_CONSTRUCT_FACT, FACT_COUNT);
     print_names("Properties of a record, for objects", property_names, 0, PROPERTY_COUNT);
 }
 
@@ -32,11 +36,15 @@ static int list_facts(int count, char **arguments) {
     for (int i = 0; i < FIRST_CONSTRUCT_FACT; i++) {
         struct value value = facts.all[i].value;
         if (value.type)
-            printf("%s = %s\n", fact_names[i].name, value.type == VALUE_TEXT ? value.text : say("%.6g", value_number(value)));
+            printf("%s = %s\n", fact_names[i].name,
+                   value.type == VALUE_TEXT ? value.text : say("%.6g", value_number(value)));
     }
     return EXIT_SUCCESS;
 }
 
-const struct command facts_command = {"facts", "list the facts that rules can use, or their values in a run",
-    "Usage: pdiag facts [FILE]\n\nWithout a file, prints the reference of facts and properties. With one, prints the facts of that run.\n\n"
-    "Examples:\n  pdiag facts\n  pdiag facts app.pdiag.json\n", list_facts, NULL};
+const struct command facts_command = {
+    "facts", "list the facts that rules can use, or their values in a run",
+    "Usage: pdiag facts [FILE]\n\nWithout a file, prints the reference of facts and properties. "
+    "With one, prints the facts of that run.\n\n"
+    "Examples:\n  pdiag facts\n  pdiag facts app.pdiag.json\n",
+    list_facts, NULL};

@@ -8,8 +8,9 @@
 #include <stdlib.h>
 #include <strings.h>
 
-static const struct command *const commands[] = {&run_command, &report_command, &explain_command, &whatif_command,
-                                                 &compare_command, &doctor_command, &facts_command};
+static const struct command *const commands[] = {
+    &run_command,     &report_command, &explain_command, &whatif_command,
+    &compare_command, &doctor_command, &facts_command};
 static const struct command *current;
 static char *output_bytes;
 static size_t output_size;
@@ -31,10 +32,14 @@ static void print_help(FILE *out) {
             current->more_help(out);
         return;
     }
-    fputs("Usage: pdiag COMMAND [ARGUMENTS]\n\npdiag says why an MPI or OpenMP program was slow, and what to change.\n\nCommands:\n", out);
+    fputs("Usage: pdiag COMMAND [ARGUMENTS]\n\npdiag says why an MPI or OpenMP program was slow, "
+          "and what to change.\n\nCommands:\n",
+          out);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
-    fputs("\nExamples:\n  pdiag run -- mpirun -n 4 ./app\n  LD_PRELOAD=libpdiag.so mpirun -n 4 ./app\n  pdiag report --help\n\nVariables:\n", out);
+    fputs("\nExamples:\n  pdiag run -- mpirun -n 4 ./app\n  LD_PRELOAD=libpdiag.so mpirun -n 4 "
+          "./app\n  pdiag report --help\n\nVariables:\n",
+          out);
     for (size_t i = 0; i < option_spec_count; i++)
         fprintf(out, "  %-18s %s\n", option_specs[i].name, option_specs[i].help);
 }
@@ -55,15 +60,18 @@ int next_option(int count, char **arguments, const char *letters, const struct o
     spelling_consider(&spelling, "help");
     for (; options->name; options++)
         spelling_consider(&spelling, options->name);
-    die("'%s' has no option %s (did you mean --%s?)", current->name, optopt ? say("-%c", optopt) : word, spelling.nearest);
+    die("'%s' has no option %s (did you mean --%s?)", current->name,
+        optopt ? say("-%c", optopt) : word, spelling.nearest);
 }
 
-void load_run(struct run *run, const char *path, const char *rules, const char *baseline, const char *pattern) {
+void load_run(struct run *run, const char *path, const char *rules, const char *baseline,
+              const char *pattern) {
     struct problem problem;
     struct stored reference;
     json_t *problems = json_array();
     run->path = path;
-    if (!store_load(path, &run->stored, &problem) || (baseline && !store_load(baseline, &reference, &problem)) ||
+    if (!store_load(path, &run->stored, &problem) ||
+        (baseline && !store_load(baseline, &reference, &problem)) ||
         (pattern && !(pattern = pattern_named(trim((char *)say("%s", pattern)), &problem))))
         die("%s", problem.text);
     struct profile *profile = &run->stored.profile;
@@ -130,7 +138,8 @@ static const struct command *command_named(const char *name) {
 
 int main(int count, char **arguments) {
     const char *first = count > 1 ? arguments[1] : "";
-    bool wants_help = strcmp(first, "help") == 0 || strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0;
+    bool wants_help =
+        strcmp(first, "help") == 0 || strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0;
     if (strcmp(first, "--version") == 0)
         return puts("pdiag " PDIAG_VERSION) < 0;
     if (wants_help || count < 2) {

@@ -6,18 +6,42 @@
 #include <strings.h>
 #include <unistd.h>
 
-enum { VIEW, JSON, CSV, HTML, FOLDED, PERFETTO, BY, WHERE, RULES, BASELINE, PATTERN, FAIL_IF, OPTION_COUNT };
+enum {
+    VIEW,
+    JSON,
+    CSV,
+    HTML,
+    FOLDED,
+    PERFETTO,
+    BY,
+    WHERE,
+    RULES,
+    BASELINE,
+    PATTERN,
+    FAIL_IF,
+    OPTION_COUNT
+};
 
-static const struct option options[] = {
-    {"view", required_argument, NULL, VIEW}, {"json", no_argument, NULL, JSON}, {"csv", no_argument, NULL, CSV},
-    {"html", required_argument, NULL, HTML}, {"folded", required_argument, NULL, FOLDED}, {"perfetto", required_argument, NULL, PERFETTO},
-    {"by", required_argument, NULL, BY}, {"where", required_argument, NULL, WHERE}, {"rules", required_argument, NULL, RULES},
-    {"baseline", required_argument, NULL, BASELINE}, {"pattern", required_argument, NULL, PATTERN},
-    {"fail-if", required_argument, NULL, FAIL_IF}, {0}};
+static const struct option options[] = {{"view", required_argument, NULL, VIEW},
+                                        {"json", no_argument, NULL, JSON},
+                                        {"csv", no_argument, NULL, CSV},
+                                        {"html", required_argument, NULL, HTML},
+                                        {"folded", required_argument, NULL, FOLDED},
+                                        {"perfetto", required_argument, NULL, PERFETTO},
+                                        {"by", required_argument, NULL, BY},
+                                        {"where", required_argument, NULL, WHERE},
+                                        {"rules", required_argument, NULL, RULES},
+                                        {"baseline", required_argument, NULL, BASELINE},
+                                        {"pattern", required_argument, NULL, PATTERN},
+                                        {"fail-if", required_argument, NULL, FAIL_IF},
+                                        {0}};
 
-static void read_options(int count, char **arguments, const struct option *known, const char *given[OPTION_COUNT]) {
+static void read_options(int count, char **arguments, const struct option *known,
+                         const char *given[OPTION_COUNT]) {
     for (int option; (option = next_option(count, arguments, ":", known)) != -1;)
-        given[option] = option == RULES && given[RULES] ? say("%s:%s", given[RULES], optarg) : optarg ? optarg : "";
+        given[option] = option == RULES && given[RULES] ? say("%s:%s", given[RULES], optarg)
+                        : optarg                        ? optarg
+                                                        : "";
 }
 
 /* NULL for the summary. */
@@ -105,7 +129,8 @@ static void list_views(FILE *out) {
         fprintf(out, "  %-10s %s\n", view->name, view->help);
 }
 
-const struct command report_command = {"report", "print a profile's summary or a view, or export it",
+const struct command report_command = {
+    "report", "print a profile's summary or a view, or export it",
     "Usage: pdiag report FILE [OPTIONS]\n\n"
     "Prints the summary of a profile. For a job that ended early, it merges FILE.parts/.\n\n"
     "Options:\n"
@@ -124,12 +149,15 @@ const struct command report_command = {"report", "print a profile's summary or a
     "Examples:\n"
     "  pdiag report app.pdiag.json --view callgraph\n"
     "  pdiag report app.pdiag.json --by 'rank % 2' --where 'bytes > 1024'\n"
-    "  pdiag report app.pdiag.json --html app.html\n", report, list_views};
+    "  pdiag report app.pdiag.json --html app.html\n",
+    report, list_views};
 
 static int explain(int count, char **arguments) {
     static struct run run;
     const char *given[OPTION_COUNT] = {0};
-    read_options(count, arguments, (struct option[]){options[RULES], options[BASELINE], options[PATTERN], {0}}, given);
+    read_options(count, arguments,
+                 (struct option[]){options[RULES], options[BASELINE], options[PATTERN], {0}},
+                 given);
     if (count - optind != 1 && count - optind != 2)
         die("give a profile and perhaps an id, as in: pdiag explain app.pdiag.json mpi.imbalance");
     load_run(&run, arguments[optind], given[RULES], given[BASELINE], given[PATTERN]);
@@ -142,13 +170,16 @@ static int explain(int count, char **arguments) {
     const json_t *hypotheses = json_object_get(run.report, "hypotheses");
     for (size_t i = 0; i < json_array_size(hypotheses); i++)
         spelling_consider(&spelling, json_text(json_array_get(hypotheses, i), "name"));
-    die("the search did not reach '%s' in this run; the nearest name that it tried is '%s'", id, spelling.nearest);
+    die("the search did not reach '%s' in this run; the nearest name that it tried is '%s'", id,
+        spelling.nearest);
 }
 
-const struct command explain_command = {"explain", "show the reasoning behind a finding",
+const struct command explain_command = {
+    "explain", "show the reasoning behind a finding",
     "Usage: pdiag explain FILE [ID] [--rules FILE] [--baseline FILE] [--pattern NAME]\n\n"
     "Prints the path from symptom to cause with the numbers at each step, and the hypotheses that\n"
     "were rejected. Without an id, it prints every tree.\n\n"
     "Examples:\n"
     "  pdiag explain app.pdiag.json\n"
-    "  pdiag explain app.pdiag.json mpi.imbalance\n", explain, NULL};
+    "  pdiag explain app.pdiag.json mpi.imbalance\n",
+    explain, NULL};

@@ -26,7 +26,8 @@ static void preload(void) {
 }
 
 static int run(int count, char **arguments) {
-    static const struct option options[] = {{"serial", no_argument, NULL, 's'}, {"output", required_argument, NULL, 'o'}, {0}};
+    static const struct option options[] = {
+        {"serial", no_argument, NULL, 's'}, {"output", required_argument, NULL, 'o'}, {0}};
     for (int letter; (letter = next_option(count, arguments, "+:o:", options)) != -1;) {
         if (letter == 'o')
             setenv("PDIAG_OUTPUT", optarg, 1);
@@ -42,7 +43,8 @@ static int run(int count, char **arguments) {
     return error == ENOENT ? 127 : 126;
 }
 
-const struct command run_command = {"run", "run a command under pdiag",
+const struct command run_command = {
+    "run", "run a command under pdiag",
     "Usage: pdiag run [--serial] [-o FILE] -- COMMAND...\n\n"
     "Runs the command with libpdiag.so preloaded. The exit status is the command's.\n\n"
     "Options:\n"
@@ -50,4 +52,5 @@ const struct command run_command = {"run", "run a command under pdiag",
     "  --serial           profile a program with neither MPI nor OpenMP, as a baseline\n\n"
     "Examples:\n"
     "  pdiag run -- mpirun -n 4 ./app\n"
-    "  pdiag run --serial -o base.json -- ./app_serial\n", run, NULL};
+    "  pdiag run --serial -o base.json -- ./app_serial\n",
+    run, NULL};

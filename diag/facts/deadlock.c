@@ -7,7 +7,8 @@
 static bool is_stuck(const struct profile *profile, const struct stop_row *stop) {
     const struct site_rank_row *own = READ_ROW(profile, site_ranks, stop->site, stop->rank);
     double usual_s = ratio(SECONDS(own->span_ns - stop->waited_ns), (double)own->count);
-    return stop->site && stop->reason != STOP_ABORTED && SECONDS(stop->waited_ns) > fmax(0.25, 4 * usual_s);
+    return stop->site && stop->reason != STOP_ABORTED &&
+           SECONDS(stop->waited_ns) > fmax(0.25, 4 * usual_s);
 }
 
 static bool in_same_collective(const struct stop_row *a, const struct stop_row *b) {
@@ -16,13 +17,15 @@ static bool in_same_collective(const struct stop_row *a, const struct stop_row *
 
 /* The rank that this one waits for, or NULL if that is not known. For a wildcard or a group whose
  * members are unknown, any rank may be the one, so it is known only if none can go on. */
-static const struct stop_row *awaited(const struct profile *profile, const struct stop_row *stop, bool all_stuck) {
+static const struct stop_row *awaited(const struct profile *profile, const struct stop_row *stop,
+                                      bool all_stuck) {
     if (stop->peer >= 0)
         return FIND_ROW(profile, stops, stop->peer);
     bool spans_all = stop->comm_size == READ_ROW(profile, run, 0)->ranks;
     EACH_ROW (profile, stops, other) {
         bool is_absent = other != stop && !(stop->comm_size && in_same_collective(stop, other));
-        bool is_ahead = stop->comm_size && !stop->comm && other->world_collectives > stop->world_collectives;
+        bool is_ahead =
+            stop->comm_size && !stop->comm && other->world_collectives > stop->world_collectives;
         if (stop->site && is_absent && !is_ahead && (spans_all || all_stuck))
             return other;
     }
@@ -40,8 +43,11 @@ const char *say_stop(const struct profile *profile, const struct stop_row *stop)
         return "was in its own code";
     const struct stop_row *other = stop->peer >= 0 ? NULL : awaited(profile, stop, false);
     int64_t peer = other ? other->rank : stop->peer;
-    return say("had been in %s for %s%s", say_site(profile, stop->site), say_amount(SECONDS(stop->waited_ns), "s"),
-               peer >= 0 ? say(", waiting for rank %lld", (long long)peer) : peer == ANY_PEER ? ", waiting for any rank" : "");
+    return say("had been in %s for %s%s", say_site(profile, stop->site),
+               say_amount(SECONDS(stop->waited_ns), "s"),
+               peer >= 0          ? say(", waiting for rank %lld", (long long)peer)
+               : peer == ANY_PEER ? ", waiting for any rank"
+                                  : "");
 }
 
 static void tell_cycle(struct facts *facts, const struct stop_row *start, bool all_stuck) {
@@ -54,7 +60,8 @@ static void tell_cycle(struct facts *facts, const struct stop_row *start, bool a
         if (length < MOST_CULPRITS)
             ranks->ranks[ranks->rank_count++] = stop->rank;
         if (length < MOST_TOLD)
-            story = say("%s%sRank %lld %s.", story, length ? " " : "", (long long)stop->rank, say_stop(facts->profile, stop));
+            story = say("%s%sRank %lld %s.", story, length ? " " : "", (long long)stop->rank,
+                        say_stop(facts->profile, stop));
         wait_s = stop->site ? fmin(wait_s, SECONDS(stop->waited_ns)) : wait_s;
         stop = stop->site ? awaited(facts->profile, stop, all_stuck) : NULL;
     }
@@ -76,13 +83,16 @@ void deadlock_facts(struct facts *facts) {
     EACH_ROW (profile, stops, first) {
         double walk = (double)(first - FIRST_ROW(profile, stops)) + 1;
         const struct stop_row *stop = first, *last = NULL;
-        while (!facts->scope && stop && is_stuck(profile, stop) && !tally_amount(&walks, stop->rank)) {
+        while (!facts->scope && stop && is_stuck(profile, stop) &&
+               !tally_amount(&walks, stop->rank)) {
             tally_add(&walks, stop->rank, walk, 0);
             last = stop;
             stop = awaited(profile, stop, all_stuck);
         }
-        /* MPI_Finalize waits for every rank, so waiting for a rank that is there closes a cycle too. */
-        if (last && stop && (stop->reason == STOP_FINALIZED || tally_amount(&walks, stop->rank) == walk)) {
+        /* MPI_Finalize waits for every rank, so waiting for a rank that is there closes a cycle
+         * too. */
+        if (last && stop &&
+            (stop->reason == STOP_FINALIZED || tally_amount(&walks, stop->rank) == walk)) {
             tell_cycle(facts, stop->site ? stop : last, all_stuck);
             break;
         }

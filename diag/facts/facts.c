@@ -12,7 +12,8 @@ static void general_facts(struct facts *facts) {
     double sampled_s = 0;
     EACH_ROW (facts->profile, samples, sample)
         sampled_s += IN_SCOPE(sample) ? SECONDS(sample->time_ns) : 0;
-    double hot_s = set_hot_function(facts, FACT(hot_place), (struct sample_filter){ANY, ANY, ANY, false}, NULL, 0);
+    double hot_s = set_hot_function(facts, FACT(hot_place),
+                                    (struct sample_filter){ANY, ANY, ANY, false}, NULL, 0);
     if (hot_s)
         SET(hot_share, hot_s / sampled_s);
     SET(wall_s, facts->wall_s);
@@ -25,7 +26,8 @@ static void general_facts(struct facts *facts) {
 
 /* What is off, or could not be told apart, is `other`. */
 static void close_layers(struct facts *facts) {
-    double whole_s = facts->threads * (facts->scope ? facts->wall_s : SECONDS(facts->run->wall_ns)), sum_s = 0;
+    double whole_s = facts->threads * (facts->scope ? facts->wall_s : SECONDS(facts->run->wall_ns)),
+           sum_s = 0;
     for (int layer = 0; layer < LAYER_OTHER; layer++) {
         facts->measured[layer] &= !(facts->run->layers_off & LAYER_BIT(layer));
         facts->core_s[layer] = facts->measured[layer] ? fmax(facts->core_s[layer], 0) : 0;
@@ -40,16 +42,24 @@ static void close_layers(struct facts *facts) {
 
 void facts_compute(struct facts *facts, const struct profile *profile, int64_t scope) {
     const struct rank_row *totals = READ_ROW(profile, totals, scope);
-    *facts = (struct facts){.profile = profile, .scope = scope, .run = READ_ROW(profile, run, 0), .totals = totals,
-                            .ranks = fmax((double)totals->ranks, 1), .threads = fmax((double)totals->threads, 1)};
-    facts->wall_s = scope ? SECONDS(totals->slots_ns) / facts->threads : SECONDS(READ_ROW(profile, peaks, 0)->wall_ns);
+    *facts = (struct facts){.profile = profile,
+                            .scope = scope,
+                            .run = READ_ROW(profile, run, 0),
+                            .totals = totals,
+                            .ranks = fmax((double)totals->ranks, 1),
+                            .threads = fmax((double)totals->threads, 1)};
+    facts->wall_s = scope ? SECONDS(totals->slots_ns) / facts->threads
+                          : SECONDS(READ_ROW(profile, peaks, 0)->wall_ns);
     for (int layer = 0; layer < LAYER_COUNT; layer++)
-        facts->measured[layer] = layer != LAYER_ILP && (layer != LAYER_PLACEMENT || facts->run->scheduled_ranks);
+        facts->measured[layer] =
+            layer != LAYER_ILP && (layer != LAYER_PLACEMENT || facts->run->scheduled_ranks);
     facts->core_s[LAYER_USEFUL] = SECONDS(totals->useful_ns - totals->off_cpu_ns);
     facts->core_s[LAYER_PLACEMENT] = SECONDS(totals->off_cpu_ns);
-    /* Time in the run queue can cause waiting only as far as the work needs a CPU at all. */
+    /* Time in the run queue is lost to the thread and to one that waits for it, but only as far as
+     * the work needs a CPU at all. */
     double on_cpu_share = ratio(useful_cpu_s(totals), facts->core_s[LAYER_USEFUL]);
-    facts->placeable_core_s = SECONDS(totals->queued_ns) * fmax(2 * on_cpu_share - 1, 0);
+    facts->placeable_core_s =
+        SECONDS(2 * totals->queued_ns - totals->off_cpu_ns) * fmax(2 * on_cpu_share - 1, 0);
     general_facts(facts);
     team_facts(facts);
     wait_facts(facts);
@@ -81,7 +91,9 @@ json_t *facts_efficiency(const struct facts *facts) {
     }
     if (ideal->covered_ns > 0) {
         /* A region has no replay of its own, so its ideal time is its time less its transfers. */
-        double ideal_s = facts->scope ? wall_s - GET(transfer_s) : wall_s * ratio((double)ideal->predicted_ns, (double)ideal->covered_ns);
+        double ideal_s =
+            facts->scope ? wall_s - GET(transfer_s)
+                         : wall_s * ratio((double)ideal->predicted_ns, (double)ideal->covered_ns);
         ideal_s = fmin(fmax(ideal_s, most_s), wall_s);
         set_share(tree, "mpi_serialisation", most_s, ideal_s);
         set_share(tree, "mpi_transfer", ideal_s, wall_s);

@@ -82,12 +82,15 @@ void set_stretch(const struct facts *facts, struct fact *fact, int64_t rank, int
 /* The site before which the rank works longest. */
 int64_t longest_stretch(const struct facts *facts, int64_t rank);
 
-/* A site's time that is neither waiting nor pdiag's, with the waiting that it causes, in core-seconds. */
+/* A site's time that is neither waiting nor pdiag's, with the waiting that it causes, in
+ * core-seconds. */
 struct site_cost {
     double startup_s, volume_s, rest_s;
 };
-struct site_cost site_cost(const struct facts *facts, const struct site_row *site, const struct tally *large_ns);
-/* For each site, how much of its calls' time goes with their bytes; under minus its id, all of it. */
+struct site_cost site_cost(const struct facts *facts, const struct site_row *site,
+                           const struct tally *large_ns);
+/* For each site, how much of its calls' time goes with their bytes; under minus its id, all of it.
+ */
 void tally_large_time(const struct profile *profile, struct tally *large_ns);
 
 /* Useful time on a CPU, summed over threads, and a counter scaled to it (0 if not counted). */

@@ -16,8 +16,8 @@ static void keep_main_links(struct graph *graph, const struct profile *all) {
         last_rank = most(last_rank, link->rank);
     }
     EACH_ROW (all, links, link)
-        if (link->rank != link->peer && link->peer <= last_rank && messages_on(link) > most_messages / 50 &&
-            FIND_ROW(all, links, link->peer, link->rank))
+        if (link->rank != link->peer && link->peer <= last_rank &&
+            messages_on(link) > most_messages / 50 && FIND_ROW(all, links, link->peer, link->rank))
             profile_add(&graph->merged, TABLE_links, link);
     profile_sort(&graph->merged);
 }
@@ -39,7 +39,8 @@ void graph_build(struct graph *graph, const struct facts *facts) {
             return;
         if (!graph->count || graph->nodes[graph->count - 1].rank != link->rank) {
             const struct rank_row *row = READ_ROW(facts->profile, ranks, facts->scope, link->rank);
-            graph->nodes[graph->count++] = (struct node){link->rank, link, 0, SECONDS(row->main_outside_ns), SECONDS(row->transfer_ns)};
+            graph->nodes[graph->count++] = (struct node){
+                link->rank, link, 0, SECONDS(row->main_outside_ns), SECONDS(row->transfer_ns)};
         }
         graph->most_degree = (int)most(graph->most_degree, ++graph->nodes[graph->count - 1].degree);
         graph->edges += link->rank < link->peer;
@@ -70,8 +71,10 @@ bool graph_opens(const struct graph *graph, const struct link_row *link) {
 
 static const char *task_tree_evidence(const struct facts *facts) {
     EACH_ROW (facts->profile, constructs, construct)
-        if (IN_SCOPE(construct) && construct->task_depth >= 3 && SECONDS(construct->wall_ns) > facts->wall_s * facts->ranks / 3)
-            return say("tasks make further tasks, %lld deep, in %s", (long long)construct->task_depth,
+        if (IN_SCOPE(construct) && construct->task_depth >= 3 &&
+            SECONDS(construct->wall_ns) > facts->wall_s * facts->ranks / 3)
+            return say("tasks make further tasks, %lld deep, in %s",
+                       (long long)construct->task_depth,
                        say_place(place_of_construct(facts->profile, construct->id)));
     return NULL;
 }
@@ -80,9 +83,13 @@ void pattern_facts(struct facts *facts) {
     static const struct {
         const char *name;
         const char *(*recognise)(struct facts *, const struct graph *, bool forced);
-    } patterns[] = {{"master_worker", master_worker_facts}, {"divide_conquer", tree_facts},
-                    {"wavefront", wavefront_facts}, {"amr", amr_facts}, {"halo", halo_facts}};
-    const char *chosen = profile_text(facts->profile, facts->run->pattern), *evidence = NULL, *name = "none";
+    } patterns[] = {{"master_worker", master_worker_facts},
+                    {"divide_conquer", tree_facts},
+                    {"wavefront", wavefront_facts},
+                    {"amr", amr_facts},
+                    {"halo", halo_facts}};
+    const char *chosen = profile_text(facts->profile, facts->run->pattern), *evidence = NULL,
+               *name = "none";
     struct graph graph;
     graph_build(&graph, facts);
     SET(neighbours, graph.most_degree);

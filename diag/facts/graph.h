@@ -32,5 +32,9 @@ const char *wavefront_facts(struct facts *facts, const struct graph *graph, bool
 const char *amr_facts(struct facts *facts, const struct graph *graph, bool forced);
 const char *halo_facts(struct facts *facts, const struct graph *graph, bool forced);
 
-#define EACH_NODE(graph, node_) for (const struct node *node_ = (graph)->nodes; node_ < (graph)->nodes + (graph)->count; node_++)
-#define EACH_LINK(node, link_) for (const struct link_row *link_ = (node)->links; link_ < (node)->links + (node)->degree; link_++)
+#define EACH_NODE(graph, node_) \
+    for (const struct node *node_ = (graph)->nodes; node_ < (graph)->nodes + (graph)->count; \
+         node_++)
+#define EACH_LINK(node, link_) \
+    for (const struct link_row *link_ = (node)->links; link_ < (node)->links + (node)->degree; \
+         link_++)

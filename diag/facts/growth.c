@@ -20,12 +20,15 @@ void profile_set_baseline(struct profile *profile, const struct profile *baselin
     pdiag_buffer_free(&profile->tables[TABLE_baseline].rows);
     pdiag_buffer_free(&profile->tables[TABLE_baseline].index);
     profile->tables[TABLE_baseline].count = 0;
-    ADD_ROW(profile, baseline, .time_ns = (int64_t)(useful_cpu_s(READ_ROW(baseline, totals, 0)) * 1e9),
+    ADD_ROW(profile, baseline,
+            .time_ns = (int64_t)(useful_cpu_s(READ_ROW(baseline, totals, 0)) * 1e9),
             .instructions = (int64_t)fmin(counter_total(baseline, "PAPI_TOT_INS"), 0x1p58),
             .cycles = (int64_t)fmin(counter_total(baseline, "PAPI_TOT_CYC"), 0x1p58),
-            .program = profile_intern(profile, profile_text(baseline, READ_ROW(baseline, run, 0)->program)));
+            .program = profile_intern(profile,
+                                      profile_text(baseline, READ_ROW(baseline, run, 0)->program)));
     EACH_ROW (baseline, samples, sample) {
-        int64_t function = profile_intern(profile, profile_text(baseline, READ_ROW(baseline, codes, sample->code)->function));
+        int64_t function = profile_intern(
+            profile, profile_text(baseline, READ_ROW(baseline, codes, sample->code)->function));
         if (function && sample->region != PAUSED_REGION)
             ADD_ROW(profile, baseline, .function = function, .time_ns = sample->time_ns);
     }
@@ -36,18 +39,21 @@ static void locate_growth(struct facts *facts) {
     const struct profile *profile = facts->profile;
     struct tally functions = {0}, constructs = {0};
     EACH_ROW (profile, samples, sample)
-        tally_add(&functions, READ_ROW(profile, codes, sample->code)->function, SECONDS(sample->time_ns), sample->code);
+        tally_add(&functions, READ_ROW(profile, codes, sample->code)->function,
+                  SECONDS(sample->time_ns), sample->code);
     EACH_ROW (profile, baseline, row)
         tally_add(&functions, row->function, -SECONDS(row->time_ns), 0);
     struct tally_item grown = tally_winner(&functions);
     bool is_sampled = grown.amount > 0 && grown.key && ROW_COUNT(profile, baseline) > 1;
     EACH_ROW (profile, samples, sample)
-        if (is_sampled && sample->in_team && READ_ROW(profile, codes, sample->code)->function == grown.key)
+        if (is_sampled && sample->in_team &&
+            READ_ROW(profile, codes, sample->code)->function == grown.key)
             tally_add(&constructs, sample->context, (double)sample->time_ns, 0);
     EACH_ROW (profile, constructs, construct)
         if (!is_sampled)
             tally_add(&constructs, construct->id, (double)construct->useful_ns, 0);
-    const struct construct_row *construct = FIND_ROW(profile, constructs, tally_winner(&constructs).key);
+    const struct construct_row *construct =
+        FIND_ROW(profile, constructs, tally_winner(&constructs).key);
     if (is_sampled)
         set_place(FACT(growth_cause), place_of_code(profile, grown.example));
     if (construct)
@@ -62,13 +68,15 @@ void growth_facts(struct facts *facts) {
     const struct baseline_row *baseline = READ_ROW(facts->profile, baseline, 0);
     if (facts->scope || facts->run->layers_off & LAYER_BIT(LAYER_ILP))
         return;
-    double instructions = counter_total(facts->profile, "PAPI_TOT_INS"), cycles = counter_total(facts->profile, "PAPI_TOT_CYC");
+    double instructions = counter_total(facts->profile, "PAPI_TOT_INS"),
+           cycles = counter_total(facts->profile, "PAPI_TOT_CYC");
     if (instructions > 0 && cycles > 0)
         SET(ipc, instructions / cycles);
     if (baseline->time_ns <= 0 || facts->run->incomplete)
         return;
     double growth_s = fmax(useful_cpu_s(facts->totals) - SECONDS(baseline->time_ns), 0);
     SET(baseline_s, SECONDS(baseline->time_ns));
+    SET_TEXT(baseline_program, base_name(profile_text(facts->profile, baseline->program)));
     SET(growth_ratio, useful_cpu_s(facts->totals) / GET(baseline_s));
     SET(growth_s, growth_s / facts->threads);
     facts->measured[LAYER_ILP] = true;

@@ -7,7 +7,8 @@ struct period {
     double work_s, bytes, messages;
 };
 
-static void read_periods(const struct profile *profile, int64_t band, struct period periods[PERIODS]) {
+static void read_periods(const struct profile *profile, int64_t band,
+                         struct period periods[PERIODS]) {
     memset(periods, 0, PERIODS * sizeof *periods);
     EACH_ROW (profile, slices, slice)
         if ((band == ANY || slice->band == band) && slice->slice >= 0 && slice->slice < SLICES) {
@@ -33,7 +34,10 @@ static bool exchanges_throughout(const struct facts *facts) {
 
 static bool crosses(const struct graph *graph, const struct link_row *link) {
     const struct link_row *other = graph_reverse(graph, link);
-    return link->leads * 3 >= link->sends && other->leads * 3 >= other->sends;
+    bool both_wait_at_once = link->away_ns * 8 < link->reply_ns &&
+                             other->away_ns * 8 < other->reply_ns && link->opens && other->opens;
+    return both_wait_at_once ||
+           (link->leads * 3 >= link->sends && other->leads * 3 >= other->sends);
 }
 
 /* Where both sides send before they receive, neither is waiting its turn: one had more work. */
@@ -67,13 +71,17 @@ const char *halo_facts(struct facts *facts, const struct graph *graph, bool forc
             steps = fmax(steps, (double)link->turns / 2);
         }
     /* Exchanges with no work between them are a loop of messages, not the steps of a stencil. */
-    bool has_steps = GET(work_s) > 2e-6 * steps && (facts->scope || GET(work_s) > facts->wall_s / 20);
+    bool has_steps =
+        GET(work_s) > 2e-6 * steps && (facts->scope || GET(work_s) > facts->wall_s / 20);
     bool is_local = graph->most_degree <= 26 && graph->count * 2 > fmin(facts->ranks, 512);
-    if (!forced && !(exchanged > messages * 0.8 && has_steps && is_local && exchanges_throughout(facts)))
+    if (!forced &&
+        !(exchanged > messages * 0.8 && has_steps && is_local && exchanges_throughout(facts)))
         return NULL;
     if (crossed > messages * 0.8)
         blame_uneven_steps(facts);
-    return say("each rank swaps messages with up to %s, step after step", say_count(graph->most_degree, "neighbour"));
+    return say("each rank swaps messages with %s, step after step",
+               graph->most_degree > 1 ? say("up to %d neighbours", graph->most_degree)
+                                      : "its neighbour");
 }
 
 /* The most that any rank's work, and its bytes, for each message change over the run. The first and
@@ -86,8 +94,10 @@ static void measure_drift(const struct facts *facts, double *load, double *traff
         read_periods(facts->profile, band->rank, periods);
         for (const struct period *period = periods + 1; period < periods + PERIODS - 1; period++)
             for (int i = 0; i < 2 && period->messages >= 8; i++) {
-                lowest[i] = fmin(lowest[i], (i ? period->bytes : period->work_s) / period->messages);
-                highest[i] = fmax(highest[i], (i ? period->bytes : period->work_s) / period->messages);
+                lowest[i] =
+                    fmin(lowest[i], (i ? period->bytes : period->work_s) / period->messages);
+                highest[i] =
+                    fmax(highest[i], (i ? period->bytes : period->work_s) / period->messages);
             }
         *load = fmax(*load, ratio(highest[0], lowest[0]));
         *traffic = fmax(*traffic, ratio(highest[1], lowest[1]));
@@ -109,7 +119,8 @@ static void regrid_facts(struct facts *facts) {
     const struct profile *profile = facts->profile;
     const struct site_row *step = READ_ROW(profile, sites, 0);
     EACH_ROW (profile, sites, site)
-        if (IN_SCOPE(site) && site->gap_ns * 20 > facts->totals->main_outside_ns && site->most_count > step->most_count)
+        if (IN_SCOPE(site) && site->gap_ns * 20 > facts->totals->main_outside_ns &&
+            site->most_count > step->most_count)
             step = site;
     struct tally parts = {0};
     double step_s = ratio(SECONDS(step->gap_ns), (double)step->count), sum_s = 0;
@@ -118,12 +129,15 @@ static void regrid_facts(struct facts *facts) {
         if (!IN_SCOPE(site) || site->most_count < 3 || site->most_count * 3 > step->most_count)
             continue;
         /* The step's own exchange, reached along another path. */
-        if (READ_ROW(profile, paths, site->path)->code == READ_ROW(profile, paths, step->path)->code)
+        if (READ_ROW(profile, paths, site->path)->code ==
+            READ_ROW(profile, paths, step->path)->code)
             continue;
         is_joint |= site->kind == CALL_COLLECTIVE || site->kind == CALL_MANAGEMENT;
         /* The first call of a regrid may also end a step's ordinary work. */
-        bool follows_step = READ_ROW(profile, sites, site->previous)->most_count * 3 > step->most_count;
-        double work_s = fmax(SECONDS(site->gap_ns) - (follows_step ? step_s * (double)site->count : 0), 0);
+        bool follows_step =
+            READ_ROW(profile, sites, site->previous)->most_count * 3 > step->most_count;
+        double work_s =
+            fmax(SECONDS(site->gap_ns) - (follows_step ? step_s * (double)site->count : 0), 0);
         double part_s = (work_s + SECONDS(site->span_ns - site_wait_ns(site))) / facts->ranks;
         tally_add(&parts, site->id, part_s, site->most_count);
         sum_s += part_s;
@@ -146,5 +160,6 @@ const char *amr_facts(struct facts *facts, const struct graph *graph, bool force
     SET(load_drift, load);
     regrid_facts(facts);
     return say("%s, while a rank's load changes %s and its %s", halo, say_amount(load, "x"),
-               traffic > 1.5 ? say("messages' size %s", say_amount(traffic, "x")) : "neighbours change");
+               traffic > 1.5 ? say("messages' size %s", say_amount(traffic, "x"))
+                             : "neighbours change");
 }

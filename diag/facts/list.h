@@ -95,6 +95,7 @@
     X(numa_slowdown_s, "how much longer threads away from the first one's node work") \
     X(numa_advice, "the launcher's flags that keep each team on a node") \
     X(baseline_s, "the baseline's useful CPU time, summed over its threads") \
+    X(baseline_program, "the program of the baseline") \
     X(growth_s, "the growth of useful CPU time over the baseline, for each thread") \
     X(growth_ratio, "useful CPU time over the baseline's") \
     X(growth_construct, "place: the construct or function that grew most") \

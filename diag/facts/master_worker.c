@@ -9,7 +9,8 @@ static bool serves_on_demand(const struct facts *facts, const struct node *hub) 
     EACH_ROW (facts->profile, site_ranks, row) {
         const char *call = call_of_site(facts->profile, row->site);
         if (row->rank == hub->rank && row->count >= hub->degree &&
-            (strstr(call, "any") || strstr(call, "some") || strstr(call, "robe") || strstr(call, "Test")))
+            (strstr(call, "any") || strstr(call, "some") || strstr(call, "robe") ||
+             strstr(call, "Test")))
             return true;
     }
     return false;
@@ -19,19 +20,25 @@ static void set_places(struct facts *facts, const struct node *hub, int64_t last
     struct tally waits = {0};
     EACH_ROW (facts->profile, sites, site)
         if (IN_SCOPE(site))
-            tally_add(&waits, site->id, (double)(site->span_ns - READ_ROW(facts->profile, site_ranks, site->id, hub->rank)->span_ns) / (site->path ? 1 : 4), 0);
+            tally_add(&waits, site->id,
+                      (double)(site->span_ns -
+                               READ_ROW(facts->profile, site_ranks, site->id, hub->rank)->span_ns) /
+                          (site->path ? 1 : 4),
+                      0);
     set_site(facts, FACT(worker_site), tally_winner(&waits).key);
     set_rank(FACT(master), hub->rank);
     set_rank(FACT(last_worker), last_worker);
     set_work_before(facts, FACT(master_cause), hub->rank, longest_stretch(facts, hub->rank));
-    set_work_before(facts, FACT(last_worker_cause), last_worker, longest_stretch(facts, last_worker));
+    set_work_before(facts, FACT(last_worker_cause), last_worker,
+                    longest_stretch(facts, last_worker));
 }
 
 const char *master_worker_facts(struct facts *facts, const struct graph *graph, bool forced) {
     const struct node *hub = graph->nodes;
     EACH_NODE (graph, node)
         hub = node->degree > hub->degree ? node : hub;
-    double workers = hub->degree, tasks = 0, task_s = 0, all_s = 0, transfer_s = hub->transfer_s, busiest_s = 0, longest_s = 0;
+    double workers = hub->degree, tasks = 0, task_s = 0, all_s = 0, transfer_s = hub->transfer_s,
+           busiest_s = 0, longest_s = 0;
     double start_s = INFINITY, end_s = INFINITY, idle_ends_s = 0;
     int64_t last_worker = hub->links->peer;
     EACH_LINK (hub, link) {
@@ -48,12 +55,16 @@ const char *master_worker_facts(struct facts *facts, const struct graph *graph, 
         end_s = fmin(end_s, SECONDS(link->work_after_ns));
         idle_ends_s += SECONDS(worker->work_before_ns + worker->work_after_ns) / workers;
     }
-    bool is_star = graph->count >= 3 && hub->degree == graph->count - 1 && graph->edges == hub->degree;
-    bool is_served = serves_on_demand(facts, hub) || hub->work_s - start_s - end_s < task_s / workers / 2;
+    bool is_star =
+        graph->count >= 3 && hub->degree == graph->count - 1 && graph->edges == hub->degree;
+    bool is_served =
+        serves_on_demand(facts, hub) || hub->work_s - start_s - end_s < task_s / workers / 2;
     if (!forced && !(is_star && is_served && tasks >= workers && task_s > all_s / 2))
         return NULL;
-    double service_s = fmax(hub->work_s - start_s - end_s, 0), serial_s = fmax(start_s + end_s - idle_ends_s, 0);
-    double active_s = fmax(facts->wall_s - serial_s - idle_ends_s, 0), lost_s = fmax(active_s - task_s / workers, 0);
+    double service_s = fmax(hub->work_s - start_s - end_s, 0),
+           serial_s = fmax(start_s + end_s - idle_ends_s, 0);
+    double active_s = fmax(facts->wall_s - serial_s - idle_ends_s, 0),
+           lost_s = fmax(active_s - task_s / workers, 0);
     /* Behind a master that is always busy, who finishes last is chance. */
     bool is_saturated = service_s + hub->transfer_s > 0.7 * active_s;
     double uneven_s = is_saturated ? 0 : fmin(busiest_s - task_s / workers, lost_s);
@@ -67,6 +78,7 @@ const char *master_worker_facts(struct facts *facts, const struct graph *graph, 
     SET(finish_s, fmin(uneven_s, busiest_s - longest_s));
     SET(queue_s, fmax(lost_s - uneven_s - GET(placement_s), 0));
     set_places(facts, hub, last_worker);
-    return say("rank %lld exchanges messages with %.0f others, which talk to no one else and work between its message and their reply",
+    return say("rank %lld exchanges messages with %.0f others, which talk to no one else and work "
+               "between its message and their reply",
                (long long)hub->rank, workers);
 }

@@ -37,8 +37,10 @@ static cpu_set_t cores_of(const struct host_view *view, const cpu_set_t *cpus) {
 }
 
 /* A helper thread that hardly works does not need a core. */
-static bool works_on(const struct facts *facts, const struct thread_row *thread, const struct host_row *host) {
-    return thread->host == host->host && SECONDS(thread->useful_ns + thread->queued_ns) > facts->wall_s / 20;
+static bool works_on(const struct facts *facts, const struct thread_row *thread,
+                     const struct host_row *host) {
+    return thread->host == host->host &&
+           SECONDS(thread->useful_ns + thread->queued_ns) > facts->wall_s / 20;
 }
 
 /* The binding that confines the most threads beyond its cores. */
@@ -84,9 +86,13 @@ static void find_crowd(struct facts *facts, const struct host_view *view) {
 static const char *binding_advice(int64_t launcher, long long each) {
     const char *openmp = each > 1 ? "OMP_PLACES=cores OMP_PROC_BIND=close " : "";
     switch (launcher) {
-    case LAUNCHER_OPEN_MPI: return say("%smpirun --map-by slot:PE=%lld --bind-to core%s", openmp, each, each > 1 ? " -x OMP_PLACES -x OMP_PROC_BIND" : "");
+    case LAUNCHER_OPEN_MPI:
+        return say("%smpirun --map-by slot:PE=%lld --bind-to core%s", openmp, each,
+                   each > 1 ? " -x OMP_PLACES -x OMP_PROC_BIND" : "");
     case LAUNCHER_MPICH: return say("%smpiexec -bind-to core:%lld", openmp, each);
-    case LAUNCHER_SLURM: return say("%ssrun --cpus-per-task=%lld --cpu-bind=cores --hint=nomultithread", openmp, each);
+    case LAUNCHER_SLURM:
+        return say("%ssrun --cpus-per-task=%lld --cpu-bind=cores --hint=nomultithread", openmp,
+                   each);
     default: return "OMP_PLACES=cores OMP_PROC_BIND=close and no taskset or numactl";
     }
 }
@@ -94,21 +100,29 @@ static const char *binding_advice(int64_t launcher, long long each) {
 static const char *numa_advice(int64_t launcher, long long nodes, long long each) {
     const char *openmp = say("OMP_NUM_THREADS=%lld OMP_PLACES=cores OMP_PROC_BIND=close", each);
     switch (launcher) {
-    case LAUNCHER_OPEN_MPI: return say("%s mpirun --map-by ppr:1:numa:PE=%lld --bind-to core", openmp, each);
+    case LAUNCHER_OPEN_MPI:
+        return say("%s mpirun --map-by ppr:1:numa:PE=%lld --bind-to core", openmp, each);
     case LAUNCHER_MPICH: return say("%s mpiexec -ppn %lld -bind-to numa", openmp, nodes);
-    case LAUNCHER_SLURM: return say("%s srun --ntasks-per-node=%lld --cpus-per-task=%lld --cpu-bind=ldoms", openmp, nodes, each);
-    default: return "OMP_PLACES=cores OMP_PROC_BIND=spread, with the data first written in the loops that use it";
+    case LAUNCHER_SLURM:
+        return say("%s srun --ntasks-per-node=%lld --cpus-per-task=%lld --cpu-bind=ldoms", openmp,
+                   nodes, each);
+    default:
+        return "OMP_PLACES=cores OMP_PROC_BIND=spread, with the data first written in the loops "
+               "that use it";
     }
 }
 
 static int64_t node_of(const struct profile *profile, const struct thread_row *thread) {
-    return READ_ROW(profile, cpus, READ_ROW(profile, hosts, thread->host)->machine, thread->cpu)->numa;
+    return READ_ROW(profile, cpus, READ_ROW(profile, hosts, thread->host)->machine, thread->cpu)
+        ->numa;
 }
 
-/* Memory lies where it was first written, often by the first thread; the others then work slower. */
+/* Memory lies where it was first written, often by the first thread; the others then work slower.
+ */
 static void numa_facts(struct facts *facts) {
     const struct profile *profile = facts->profile;
-    const struct thread_row *first = FIRST_ROW(profile, threads), *end = first + ROW_COUNT(profile, threads), *thread;
+    const struct thread_row *first = FIRST_ROW(profile, threads),
+                            *end = first + ROW_COUNT(profile, threads), *thread;
     struct tally by_rank = {0};
     double widest = 1, worst_s = 0;
     for (; first && first < end; first = thread) {
@@ -116,7 +130,9 @@ static void numa_facts(struct facts *facts) {
         struct tally nodes = {0};
         for (thread = first; thread < end && thread->rank == first->rank; thread++) {
             bool is_remote = node_of(profile, thread) != node_of(profile, first);
-            double serial_s = thread == first ? SECONDS(READ_ROW(profile, ranks, 0, first->rank)->main_serial_ns) : 0;
+            double serial_s =
+                thread == first ? SECONDS(READ_ROW(profile, ranks, 0, first->rank)->main_serial_ns)
+                                : 0;
             sum_s[is_remote] += SECONDS(thread->useful_ns - thread->off_cpu_ns) - serial_s;
             count[is_remote]++;
             tally_add(&nodes, node_of(profile, thread), 1, 0);
@@ -131,7 +147,9 @@ static void numa_facts(struct facts *facts) {
     set_ranks(FACT(numa_ranks), &by_rank);
     SET(numa_nodes, widest);
     SET(numa_slowdown_s, worst_s);
-    SET_TEXT(numa_advice, numa_advice(facts->run->launcher, (long long)(widest * fmax(GET(host_ranks), 1)), (long long)fmax(GET(team_threads) / widest, 1)));
+    SET_TEXT(numa_advice,
+             numa_advice(facts->run->launcher, (long long)(widest * fmax(GET(host_ranks), 1)),
+                         (long long)fmax(GET(team_threads) / widest, 1)));
 }
 
 static void locate_loss(struct facts *facts) {
@@ -159,7 +177,8 @@ void placement_facts(struct facts *facts) {
     locate_loss(facts);
     EACH_ROW (profile, threads, thread)
         tally_add(&hosts, thread->host, (double)thread->queued_ns, 0);
-    struct host_view view = {.profile = profile, .host = READ_ROW(profile, hosts, tally_winner(&hosts).key)};
+    struct host_view view = {.profile = profile,
+                             .host = READ_ROW(profile, hosts, tally_winner(&hosts).key)};
     double working = 0;
     EACH_ROW (profile, cpus, cpu)
         if (cpu->machine == view.host->machine && cpu->cpu >= 0 && cpu->cpu < CPU_SETSIZE)
@@ -181,8 +200,10 @@ void placement_facts(struct facts *facts) {
     SET(crowded_cores, 0);
     SET(sibling_s, 0);
     find_crowd(facts, &view);
-    SET(free_cores, fmax(GET(host_cores) - GET(crowded_cores) - (working - GET(crowded_threads)), 0));
-    SET_TEXT(binding_advice, binding_advice(facts->run->launcher, (long long)ceil(facts->threads / facts->ranks)));
+    SET(free_cores,
+        fmax(GET(host_cores) - GET(crowded_cores) - (working - GET(crowded_threads)), 0));
+    SET_TEXT(binding_advice,
+             binding_advice(facts->run->launcher, (long long)ceil(facts->threads / facts->ranks)));
     if (!facts->scope)
         numa_facts(facts);
 }

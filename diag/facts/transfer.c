@@ -1,27 +1,33 @@
 /* Splits the time that moves data into start-up, volume and I/O. */
 #include "diag/facts/facts.h"
 
-/* The size at which a message spends about as long on its bytes as on starting. */
-#define HALF_PERFORMANCE_BYTES 8192.0
+/* Above this size, merging messages saves less than sending fewer bytes does. */
+#define HALF_PERFORMANCE_BYTES 2048.0
 /* A small call that takes longer than this is held up by something other than start-up. */
 #define LONGEST_STARTUP_S 1e-3
 
 void tally_large_time(const struct profile *profile, struct tally *large_ns) {
     EACH_ROW (profile, sizes, size) {
-        double bytes = size->size_class < 0 ? ratio((double)size->bytes, (double)size->count) : ldexp(0.75, (int)least(size->size_class, 62));
-        double share = bytes * bytes / (bytes * bytes + HALF_PERFORMANCE_BYTES * HALF_PERFORMANCE_BYTES);
+        double bytes = size->size_class < 0 ? ratio((double)size->bytes, (double)size->count)
+                                            : ldexp(0.75, (int)least(size->size_class, 62));
+        double share =
+            bytes * bytes / (bytes * bytes + HALF_PERFORMANCE_BYTES * HALF_PERFORMANCE_BYTES);
         tally_add(large_ns, size->site, share * (double)size->time_ns, 0);
         tally_add(large_ns, -size->site, (double)size->time_ns, 0);
     }
 }
 
-struct site_cost site_cost(const struct facts *facts, const struct site_row *site, const struct tally *large_ns) {
-    double busy_s = SECONDS(site->span_ns - site_wait_ns(site)), induced_s = SECONDS(site->induced_ns) * facts->induced_share;
+struct site_cost site_cost(const struct facts *facts, const struct site_row *site,
+                           const struct tally *large_ns) {
+    double busy_s = SECONDS(site->span_ns - site_wait_ns(site)),
+           induced_s = SECONDS(site->induced_ns) * facts->induced_share;
     /* pdiag lengthens a call by a quarter of its cost, and delays a waiting partner by the rest. */
     double own_s = (double)site->count * (double)facts->run->call_cost_ps * 1e-12;
     double whole_s = fmax(busy_s - own_s / 4, 0) + fmax(induced_s - own_s * 3 / 4, 0);
-    double volume_s = whole_s * ratio(tally_amount(large_ns, site->id), tally_amount(large_ns, -site->id));
-    double startup_s = whole_s - volume_s < LONGEST_STARTUP_S * (double)site->count ? whole_s - volume_s : 0;
+    double volume_s =
+        whole_s * ratio(tally_amount(large_ns, site->id), tally_amount(large_ns, -site->id));
+    double startup_s =
+        whole_s - volume_s < LONGEST_STARTUP_S * (double)site->count ? whole_s - volume_s : 0;
     return (struct site_cost){startup_s, volume_s, whole_s - volume_s - startup_s};
 }
 
@@ -38,7 +44,8 @@ static void compete(struct leader *leader, const struct site_row *site, double s
     }
 }
 
-static void set_leader(const struct facts *facts, const struct leader *leader, struct fact *place, struct fact *ranks) {
+static void set_leader(const struct facts *facts, const struct leader *leader, struct fact *place,
+                       struct fact *ranks) {
     struct tally by_rank = {0};
     EACH_ROW (facts->profile, site_ranks, row)
         if (row->site == leader->site->id)
@@ -86,11 +93,15 @@ void transfer_facts(struct facts *facts) {
     struct tally large_ns = {0};
     double all_s = 0, lone_s = 0, induced_io_s = 0;
     /* Transfers that were slow for want of a CPU are charged to placement. */
-    double placed = fmin(ratio(facts->placeable_core_s / facts->threads * facts->ranks, SECONDS(facts->totals->transfer_ns)), 1);
+    double placed = fmin(ratio(facts->placeable_core_s / facts->threads * facts->ranks,
+                               SECONDS(facts->totals->transfer_ns)),
+                         1);
     tally_large_time(facts->profile, &large_ns);
     EACH_ROW (facts->profile, sites, site) {
-        struct site_cost cost = IN_SCOPE(site) ? site_cost(facts, site, &large_ns) : (struct site_cost){0};
-        double whole_s = cost.startup_s + cost.volume_s + cost.rest_s, each = (1 - placed) / (site->in_team ? facts->threads : facts->ranks);
+        struct site_cost cost =
+            IN_SCOPE(site) ? site_cost(facts, site, &large_ns) : (struct site_cost){0};
+        double whole_s = cost.startup_s + cost.volume_s + cost.rest_s,
+               each = (1 - placed) / (site->in_team ? facts->threads : facts->ranks);
         if (site->kind == CALL_IO) {
             compete(&io, site, whole_s / facts->ranks);
             induced_io_s += whole_s ? SECONDS(site->induced_ns) * facts->induced_share : 0;
@@ -108,18 +119,20 @@ void transfer_facts(struct facts *facts) {
     set_leader(facts, &small, FACT(small_site), FACT(small_ranks));
     SET(small_calls, small.site->most_count);
     SET(small_bytes, message_bytes(small.site));
-    SET(small_each_s, ratio(SECONDS(small.site->span_ns), (double)small.site->count));
+    SET(small_each_s, ratio(small.most_s * facts->ranks, (double)small.site->count));
     SET(volume_s, large.sum_s);
     set_leader(facts, &large, FACT(volume_site), FACT(volume_ranks));
     SET(volume_message_bytes, message_bytes(large.site));
-    SET(volume_rate, ratio((double)large.site->bytes_moved, SECONDS(large.site->span_ns - site_wait_ns(large.site))));
+    SET(volume_rate, ratio((double)large.site->bytes_moved,
+                           SECONDS(large.site->span_ns - site_wait_ns(large.site))));
     SET(io_s, io.sum_s);
     set_leader(facts, &io, FACT(io_site), FACT(io_ranks));
     SET(io_calls, io.site->most_count);
     SET(io_bytes, message_bytes(io.site));
     traffic_facts(facts);
     facts->core_s[LAYER_PLACEMENT] += SECONDS(facts->totals->transfer_ns) * placed;
-    facts->core_s[LAYER_COMM] += SECONDS(facts->totals->transfer_ns) * (1 - placed) + GET(induced_s) * facts->ranks - induced_io_s;
+    facts->core_s[LAYER_COMM] += SECONDS(facts->totals->transfer_ns) * (1 - placed) +
+                                 GET(induced_s) * facts->ranks - induced_io_s;
     facts->core_s[LAYER_IO] += SECONDS(facts->totals->io_ns) + induced_io_s;
     facts->core_s[LAYER_RUNTIME] += SECONDS(facts->totals->manage_ns);
 }

@@ -10,7 +10,8 @@ struct subtree {
 
 enum { MOST_TREE_DEPTH = 64 };
 
-static struct subtree walk(const struct graph *graph, const struct node *node, int depth, int *budget, struct tally *leaves) {
+static struct subtree walk(const struct graph *graph, const struct node *node, int depth,
+                           int *budget, struct tally *leaves) {
     struct subtree tree = {.ranks = 1, .replies = true};
     double split_s = 0, merge_s = 0;
     int children = 0;
@@ -28,7 +29,8 @@ static struct subtree walk(const struct graph *graph, const struct node *node, i
         if (!graph_opens(graph, link) || depth == MOST_TREE_DEPTH || --*budget < 0)
             continue;
         const struct link_row *up = graph_reverse(graph, link);
-        struct subtree child = walk(graph, graph_node(graph, link->peer), depth + 1, budget, leaves);
+        struct subtree child =
+            walk(graph, graph_node(graph, link->peer), depth + 1, budget, leaves);
         double split_first_s = 0, merge_later_s = 0;
         EACH_LINK (node, other)
             if (graph_opens(graph, other) && other->first_ns <= link->first_ns) {
@@ -52,9 +54,11 @@ static struct subtree walk(const struct graph *graph, const struct node *node, i
 static void set_phase(const struct facts *facts, struct fact *fact, int64_t root, bool is_split) {
     struct tally sites = {0};
     EACH_ROW (facts->profile, site_ranks, row) {
-        bool sends = READ_ROW(facts->profile, sites, row->site)->bytes_sent && READ_ROW(facts->profile, sites, row->site)->kind == CALL_POINT_TO_POINT;
+        bool sends = READ_ROW(facts->profile, sites, row->site)->bytes_sent &&
+                     READ_ROW(facts->profile, sites, row->site)->kind == CALL_POINT_TO_POINT;
         const struct site_row *previous = READ_ROW(facts->profile, sites, row->previous);
-        bool follows_receive = previous->id && previous->kind == CALL_POINT_TO_POINT && !previous->bytes_sent;
+        bool follows_receive =
+            previous->id && previous->kind == CALL_POINT_TO_POINT && !previous->bytes_sent;
         if (row->rank == root && (is_split ? sends : follows_receive))
             tally_add(&sites, row->site, (double)row->gap_ns, 0);
     }
@@ -77,7 +81,8 @@ const char *tree_facts(struct facts *facts, const struct graph *graph, bool forc
     struct tally leaves = {0}, excess = {0};
     int budget = graph->count;
     struct subtree tree = walk(graph, root, 0, &budget, &leaves);
-    bool is_tree = tree.ranks == graph->count && graph->edges == graph->count - 1 && tree.branches && tree.depth >= 2 && tree.replies;
+    bool is_tree = tree.ranks == graph->count && graph->edges == graph->count - 1 &&
+                   tree.branches && tree.depth >= 2 && tree.replies;
     const struct tally_item *parts = tally_ranked(&leaves);
     double mean_s = 0, largest_s = parts->amount;
     for (size_t i = 0; i < leaves.count; i++)
@@ -87,7 +92,8 @@ const char *tree_facts(struct facts *facts, const struct graph *graph, bool forc
     tally_free(&leaves);
     if (!is_tree && !forced)
         return NULL;
-    double split_s = tree.split_path_s - tree.split_s / tree.ranks, merge_s = tree.merge_path_s - tree.merge_s / tree.ranks;
+    double split_s = tree.split_path_s - tree.split_s / tree.ranks,
+           merge_s = tree.merge_path_s - tree.merge_s / tree.ranks;
     double scale = fmin(ratio(GET(wait_s), split_s + merge_s + largest_s - mean_s), 1);
     set_rank(FACT(tree_root), root->rank);
     set_ranks(FACT(leaf_ranks), &excess);
@@ -98,6 +104,7 @@ const char *tree_facts(struct facts *facts, const struct graph *graph, bool forc
     SET(leaf_ratio, ratio(largest_s, mean_s));
     set_phase(facts, FACT(split_cause), root->rank, true);
     set_phase(facts, FACT(merge_cause), root->rank, false);
-    return say("messages go down a tree from rank %lld, %d levels deep, and come back up after each rank has worked",
+    return say("messages go down a tree from rank %lld, %d levels deep, and come back up after "
+               "each rank has worked",
                (long long)root->rank, tree.depth);
 }

@@ -27,7 +27,8 @@ static struct blame sum_blame(const struct facts *facts) {
 }
 
 /* The site in scope with the most of some measure. */
-static const struct site_row *top_site(const struct facts *facts, int64_t (*measure)(const struct site_row *)) {
+static const struct site_row *top_site(const struct facts *facts,
+                                       int64_t (*measure)(const struct site_row *)) {
     const struct site_row *top = READ_ROW(facts->profile, sites, 0);
     EACH_ROW (facts->profile, sites, site)
         if (measure(site) > measure(top) && IN_SCOPE(site))
@@ -57,7 +58,8 @@ static int64_t blame_for_receiving(const struct site_row *site) {
 }
 
 static int64_t blame_for_varying(const struct site_row *site) {
-    return site->blame_unusual_ns + (site->blame_sender_ns + site->blame_receiver_ns + site->blame_collective_ns) / 2;
+    return site->blame_unusual_ns +
+           (site->blame_sender_ns + site->blame_receiver_ns + site->blame_collective_ns) / 2;
 }
 
 static void find_excess(struct facts *facts, const struct rank_row *slow, double excess_s) {
@@ -66,18 +68,23 @@ static void find_excess(struct facts *facts, const struct rank_row *slow, double
     EACH_ROW (profile, site_ranks, row) {
         const struct site_row *site = READ_ROW(profile, sites, row->site);
         if (row->rank == slow->rank && IN_SCOPE(site))
-            tally_add(&stretches, row->site, (double)row->gap_ns - (double)site->gap_ns / facts->ranks + (double)row->blamed_ns / facts->ranks, 0);
+            tally_add(&stretches, row->site,
+                      (double)row->gap_ns - (double)site->gap_ns / facts->ranks +
+                          (double)row->blamed_ns / facts->ranks,
+                      0);
     }
     int64_t stretch = tally_winner(&stretches).key;
-    double sampled_s = set_hot_function(facts, FACT(slow_cause), (struct sample_filter){slow->rank, ANY, ANY, false},
-                                        &(struct sample_filter){ANY, ANY, ANY, false}, 1 / facts->ranks);
+    double sampled_s = set_hot_function(
+        facts, FACT(slow_cause), (struct sample_filter){slow->rank, ANY, ANY, false},
+        &(struct sample_filter){ANY, ANY, ANY, false}, 1 / facts->ranks);
     double share = ratio(sampled_s / (double)most(slow->threads, 1), excess_s);
     if (share > 0.05)
         SET(slow_cause_share, fmin(share, 1));
     else
         set_stretch(facts, FACT(slow_cause), slow->rank, stretch);
     const struct rank_row *totals = facts->totals;
-    double blocked_s = SECONDS(slow->main_blocked_ns) - SECONDS(totals->main_blocked_ns) / facts->ranks;
+    double blocked_s =
+        SECONDS(slow->main_blocked_ns) - SECONDS(totals->main_blocked_ns) / facts->ranks;
     double file_bytes = (double)slow->file_bytes - (double)totals->file_bytes / facts->ranks;
     /* Writing to the page cache is the kernel's work, not sleep. No file system beats 10 GB/s. */
     bool files_matter = file_bytes > (1 << 20) && file_bytes / 1e7 > excess_s / 4;
@@ -99,14 +106,18 @@ static double find_slow_ranks(struct facts *facts) {
     SET(work_s, average_s);
     if (!FACT(slow_ranks)->rank_count)
         return 0;
-    const struct rank_row *slow = READ_ROW(facts->profile, ranks, facts->scope, FACT(slow_ranks)->ranks[0]);
+    const struct rank_row *slow =
+        READ_ROW(facts->profile, ranks, facts->scope, FACT(slow_ranks)->ranks[0]);
     SET(slow_work_s, net_work_s(slow));
     SET(slow_ratio, ratio(net_work_s(slow), average_s));
     find_excess(facts, slow, net_work_s(slow) - average_s);
     struct tally waits = {0};
     EACH_ROW (facts->profile, sites, site)
         if (IN_SCOPE(site))
-            tally_add(&waits, site->id, (double)(any_wait(site) - READ_ROW(facts->profile, site_ranks, site->id, slow->rank)->wait_ns), 0);
+            tally_add(&waits, site->id,
+                      (double)(any_wait(site) -
+                               READ_ROW(facts->profile, site_ranks, site->id, slow->rank)->wait_ns),
+                      0);
     set_site(facts, FACT(slow_wait_site), tally_winner(&waits).key);
     return net_work_s(slow) - average_s;
 }
@@ -123,7 +134,8 @@ static void set_latecomers(const struct facts *facts, struct fact *ranks, struct
             tally_add(&by_rank, row->peer, (double)row->time_ns, 0);
     set_ranks(ranks, &by_rank);
     if (ranks->rank_count)
-        set_work_before(facts, cause, ranks->ranks[0], blamed->id ? blamed->id : longest_stretch(facts, ranks->ranks[0]));
+        set_work_before(facts, cause, ranks->ranks[0],
+                        blamed->id ? blamed->id : longest_stretch(facts, ranks->ranks[0]));
 }
 
 /* True if some rank both waits for a sender and keeps a receiver waiting. */
@@ -138,17 +150,23 @@ static bool has_chain(const struct facts *facts) {
             longest = fmax(longest, (double)link->wait_ns);
         }
     EACH_ROW (facts->profile, links, link)
-        found |= longest > 0 && fmin(tally_amount(&waits, link->rank), tally_amount(&delays, link->rank)) > longest / 4;
+        found |= longest > 0 && fmin(tally_amount(&waits, link->rank),
+                                     tally_amount(&delays, link->rank)) > longest / 4;
     tally_free(&waits);
     tally_free(&delays);
     return found;
 }
 
-static void split_dependency(struct facts *facts, const struct blame *blame, double dependency_s, double turns_s) {
+static void split_dependency(struct facts *facts, const struct blame *blame, double dependency_s,
+                             double turns_s) {
     enum { TOKEN_BYTES = 4 };
-    const struct site_row *receive = top_site(facts, wait_for_sender), *send = top_site(facts, wait_for_receiver);
-    double receiver_s = (dependency_s - turns_s) * ratio(blame->receiver_s, blame->sender_s + blame->receiver_s + blame->collective_s);
-    bool by_message = SECONDS(wait_for_sender(receive)) / facts->ranks > (dependency_s - receiver_s) / 8;
+    const struct site_row *receive = top_site(facts, wait_for_sender),
+                          *send = top_site(facts, wait_for_receiver);
+    double receiver_s =
+        (dependency_s - turns_s) *
+        ratio(blame->receiver_s, blame->sender_s + blame->receiver_s + blame->collective_s);
+    bool by_message =
+        SECONDS(wait_for_sender(receive)) / facts->ranks > (dependency_s - receiver_s) / 8;
     bool by_token = receive->bytes_moved <= TOKEN_BYTES * receive->messages;
     SET(dependency_s, dependency_s);
     SET(late_receiver_s, receiver_s);
@@ -157,11 +175,14 @@ static void split_dependency(struct facts *facts, const struct blame *blame, dou
     SET(busy_ranks, facts->ranks * ratio(GET(work_s), GET(work_s) + dependency_s));
     receive = by_message ? receive : top_site(facts, any_wait);
     set_site(facts, FACT(sender_site), receive->id);
-    SET(sender_wait_each_s, ratio(SECONDS(site_wait_ns(receive)), (double)(receive->count - receive->failed_polls)));
-    set_latecomers(facts, FACT(sender_ranks), FACT(sender_cause), top_site(facts, blame_for_sending), receive);
+    SET(sender_wait_each_s,
+        ratio(SECONDS(site_wait_ns(receive)), (double)(receive->count - receive->failed_polls)));
+    set_latecomers(facts, FACT(sender_ranks), FACT(sender_cause),
+                   top_site(facts, blame_for_sending), receive);
     set_site(facts, FACT(receiver_site), send->id);
     SET(receiver_bytes, ratio((double)send->bytes_moved, (double)send->messages));
-    set_latecomers(facts, FACT(receiver_ranks), FACT(receiver_cause), top_site(facts, blame_for_receiving), send);
+    set_latecomers(facts, FACT(receiver_ranks), FACT(receiver_cause),
+                   top_site(facts, blame_for_receiving), send);
 }
 
 void wait_facts(struct facts *facts) {
@@ -174,7 +195,8 @@ void wait_facts(struct facts *facts) {
     double placed_s = fmin(left_s -= fixed_s, facts->placeable_core_s / facts->threads);
     double unplaced = ratio(left_s - placed_s, left_s);
     double induced_s = fmin(blame.induced_s * unplaced, left_s -= placed_s);
-    double varying_s = fmin(fmax(fmax(blame.steps_over_s - fixed_s, blame.unusual_s), 0) * unplaced, left_s -= induced_s);
+    double varying_s = fmin(fmax(fmax(blame.steps_over_s - fixed_s, blame.unusual_s), 0) * unplaced,
+                            left_s -= induced_s);
     double alone = ratio((double)facts->run->steps_alone_ns, (double)facts->run->steps_over_ns);
     double turns_s = alone > 0.5 ? varying_s : 0, moving_s = varying_s - turns_s;
     SET(mpi_s, SECONDS(totals->wall_ns - totals->main_outside_ns) / facts->ranks);
@@ -187,10 +209,12 @@ void wait_facts(struct facts *facts) {
     facts->induced_share = ratio(induced_s, blame.induced_s);
     const struct site_row *waiting = top_site(facts, any_wait);
     set_site(facts, FACT(wait_site), waiting->id);
-    set_latecomers(facts, FACT(moving_ranks), FACT(moving_cause), top_site(facts, blame_for_varying), waiting);
+    set_latecomers(facts, FACT(moving_ranks), FACT(moving_cause),
+                   top_site(facts, blame_for_varying), waiting);
     split_dependency(facts, &blame, left_s - moving_s, turns_s);
     facts->placeable_core_s -= placed_s * facts->threads;
     facts->core_s[LAYER_PLACEMENT] += placed_s * facts->ranks;
     facts->core_s[LAYER_IMBALANCE] += (fixed_s + moving_s) * facts->ranks;
-    facts->core_s[LAYER_SYNC] += SECONDS(totals->wait_ns) - (fixed_s + moving_s + placed_s + induced_s) * facts->ranks;
+    facts->core_s[LAYER_SYNC] +=
+        SECONDS(totals->wait_ns) - (fixed_s + moving_s + placed_s + induced_s) * facts->ranks;
 }

@@ -22,7 +22,9 @@ static int longest_path(const struct graph *graph, int64_t *head) {
     for (int done = 0; done < queued; done++) {
         int from = stages[done].queue;
         EACH_LINK (&graph->nodes[from], link) {
-            struct stage *to = graph_opens(graph, link) ? &stages[graph_node(graph, link->peer) - graph->nodes] : NULL;
+            struct stage *to = graph_opens(graph, link)
+                                   ? &stages[graph_node(graph, link->peer) - graph->nodes]
+                                   : NULL;
             if (!to)
                 continue;
             to->depth = (int)most(to->depth, stages[from].depth + 1);
@@ -35,8 +37,10 @@ static int longest_path(const struct graph *graph, int64_t *head) {
     return queued == graph->count ? deepest : -1;
 }
 
-/* In a pipeline a rank works between its first receive and its first send; in a shift it does not. */
-static bool works_before_passing_on(const struct graph *graph, const struct node *node, double block_s, int *inner) {
+/* In a pipeline a rank works between its first receive and its first send; in a shift it does not.
+ */
+static bool works_before_passing_on(const struct graph *graph, const struct node *node,
+                                    double block_s, int *inner) {
     double received_s = -1, sent_s = INFINITY;
     EACH_LINK (node, link) {
         if (graph_opens(graph, link))
@@ -66,10 +70,12 @@ const char *wavefront_facts(struct facts *facts, const struct graph *graph, bool
     double depth = longest_path(graph, &head), block_s = GET(work_s) / messages;
     EACH_NODE (graph, node)
         passing += works_before_passing_on(graph, node, block_s, &inner);
-    double sweeps = fmin(fmax(fmax(turns + 1, GET(supersteps)), 1), messages), blocks = messages / sweeps;
+    double sweeps = fmin(fmax(fmax(turns + 1, GET(supersteps)), 1), messages),
+           blocks = messages / sweeps;
     /* A line of ranks with one block a sweep is ranks taking turns, not a pipeline. */
-    bool flows = oriented == graph->edges && depth >= 2 && graph->most_degree <= 6 && passing * 3 >= inner * 2 &&
-                 (stream_s > between_s / 3 || blocks < 2) && (blocks >= 1.9 || graph->edges >= graph->count);
+    bool flows = oriented == graph->edges && depth >= 2 && graph->most_degree <= 6 &&
+                 passing * 3 >= inner * 2 && (stream_s > between_s / 3 || blocks < 2) &&
+                 (blocks >= 1.9 || graph->edges >= graph->count);
     if (!flows && !forced)
         return NULL;
     depth = fmax(depth, 1);
@@ -79,7 +85,8 @@ const char *wavefront_facts(struct facts *facts, const struct graph *graph, bool
     /* A stalled sender stalls its neighbours too, of which a grid gives it about four. */
     double handshake_s = fmin(fmax(waiting_s - GET(work_s) * depth / blocks, 0), 4 * blocked_s);
     double fill_s = fmin(waiting_s - handshake_s, 1.25 * GET(work_s) * depth / blocks);
-    double message_s = fmax(GET(startup_s) / messages, 1e-7), best = sqrt(depth * block_s * blocks / message_s);
+    double message_s = fmax(GET(startup_s) / messages, 1e-7),
+           best = sqrt(depth * block_s * blocks / message_s);
     set_rank(FACT(pipeline_head), head);
     SET(pipeline_depth, depth);
     SET(sweeps, sweeps);
@@ -91,6 +98,7 @@ const char *wavefront_facts(struct facts *facts, const struct graph *graph, bool
     SET(handshake_s, handshake_s);
     /* Ten blocks a stage leave filling under a tenth; more would only add messages. */
     SET(advised_blocks, ceil(fmin(best, 10 * depth)));
-    return say("blocks flow from rank %lld through %.0f further stages, and each rank receives, works, then sends",
+    return say("blocks flow from rank %lld through %.0f further stages, and each rank receives, "
+               "works, then sends",
                (long long)head, depth);
 }

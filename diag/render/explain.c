@@ -9,23 +9,31 @@ static const char *say_evidence(json_t *evidence) {
     json_t *value;
     json_object_foreach (evidence, name, value) {
         size_t length = strlen(name);
-        const char *unit = length > 2 && strcmp(name + length - 2, "_s") == 0 ? "s" : strstr(name, "_bytes") ? "B" : "";
-        text = say("%s%s%s = %s", text, *text ? ", " : "", name, say_amount(json_number_value(value), unit));
+        const char *unit = length > 2 && strcmp(name + length - 2, "_s") == 0 ? "s"
+                           : strstr(name, "_bytes")                           ? "B"
+                                                                              : "";
+        text = say("%s%s%s = %s", text, *text ? ", " : "", name,
+                   say_amount(json_number_value(value), unit));
     }
     return text;
 }
 
 static void print_hypothesis(FILE *out, const json_t *hypothesis, int depth, double wall_s) {
-    const char *verdict = json_text(hypothesis, "verdict"), *evidence = say_evidence(json_object_get(hypothesis, "evidence"));
+    const char *verdict = json_text(hypothesis, "verdict"),
+               *evidence = say_evidence(json_object_get(hypothesis, "evidence"));
     bool holds = strcmp(verdict, "holds") == 0;
     double gain_s = json_field(hypothesis, "gain_s");
-    const char *outcome = holds ? say("%s (%s)", say_amount(gain_s, "s"), say_amount(ratio(gain_s, wall_s), "%"))
-        : strcmp(verdict, "test failed") == 0 ? say("rejected, as this is false: %s", json_text(hypothesis, "test"))
-        : strcmp(verdict, "too small") == 0   ? say("rejected, only %s", say_amount(gain_s, "s")) : verdict;
+    const char *outcome =
+        holds ? say("%s (%s)", say_amount(gain_s, "s"), say_amount(ratio(gain_s, wall_s), "%"))
+        : strcmp(verdict, "test failed") == 0
+            ? say("rejected, as this is false: %s", json_text(hypothesis, "test"))
+        : strcmp(verdict, "too small") == 0 ? say("rejected, only %s", say_amount(gain_s, "s"))
+                                            : verdict;
     const char *construct = json_text(hypothesis, "construct");
     print_wrapped(out, say("%*s%s ", 2 * depth, "", holds ? "+" : "-"),
-                  say("%s: %s%s: %s%s", json_text(hypothesis, "name"), json_text(hypothesis, "claim"),
-                      *construct ? say(" (%s)", construct) : "", outcome, *evidence ? say(" [%s]", evidence) : ""));
+                  say("%s: %s%s: %s%s", json_text(hypothesis, "name"),
+                      json_text(hypothesis, "claim"), *construct ? say(" (%s)", construct) : "",
+                      outcome, *evidence ? say(" [%s]", evidence) : ""));
 }
 
 static bool leads_to(const json_t *hypotheses, double ancestor, double target) {
@@ -35,7 +43,8 @@ static bool leads_to(const json_t *hypotheses, double ancestor, double target) {
 }
 
 /* With a target, only the branches that lead to it are opened. */
-static void print_tree(FILE *out, const json_t *hypotheses, double parent, double target, int depth, double wall_s) {
+static void print_tree(FILE *out, const json_t *hypotheses, double parent, double target, int depth,
+                       double wall_s) {
     size_t i;
     json_t *hypothesis;
     json_array_foreach (hypotheses, i, hypothesis) {
@@ -64,12 +73,17 @@ bool print_explanation(FILE *out, const json_t *report, const char *id) {
         return false;
     print_wrapped(out, "pdiag: ", say_verdict(report));
     if (*json_text(report, "pattern"))
-        print_wrapped(out, "", say("Pattern: %s (%s).", json_text(report, "pattern"), json_text(report, "pattern_evidence")));
+        print_wrapped(out, "",
+                      say("Pattern: %s (%s).", json_text(report, "pattern"),
+                          json_text(report, "pattern_evidence")));
     fputs("\nHypotheses, from symptom to cause (+ holds, - does not):\n", out);
-    print_tree(out, hypotheses, -1, target, 0, json_field(json_object_get(report, "run"), "measured_s"));
+    print_tree(out, hypotheses, -1, target, 0,
+               json_field(json_object_get(report, "run"), "measured_s"));
     if (found) {
         fputc('\n', out);
-        print_wrapped(out, "", say("%s: %s %s Try: %s", json_text(found, "id"), json_text(found, "title"), json_text(found, "explanation"), json_text(found, "advice")));
+        print_wrapped(out, "",
+                      say("%s: %s %s Try: %s", json_text(found, "id"), json_text(found, "title"),
+                          json_text(found, "explanation"), json_text(found, "advice")));
     }
     return true;
 }

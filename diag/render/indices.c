@@ -13,8 +13,10 @@ struct network {
 static struct network fit_network(const struct profile *profile) {
     struct network best = {INFINITY, INFINITY};
     EACH_ROW (profile, sites, site) {
-        double busy_s = SECONDS(site->span_ns - site_wait_ns(site)), bytes = ratio((double)site->bytes_moved, (double)site->messages);
-        bool only_posts = strncmp(profile_text(profile, site->call), "MPI_I", 5) == 0 || strncmp(profile_text(profile, site->call), "MPI_Start", 9) == 0;
+        double busy_s = SECONDS(site->span_ns - site_wait_ns(site)),
+               bytes = ratio((double)site->bytes_moved, (double)site->messages);
+        bool only_posts = strncmp(profile_text(profile, site->call), "MPI_I", 5) == 0 ||
+                          strncmp(profile_text(profile, site->call), "MPI_Start", 9) == 0;
         if (site->kind > CALL_COLLECTIVE || site->messages < 8 || only_posts)
             continue;
         if (bytes < 1024)
@@ -22,26 +24,34 @@ static struct network fit_network(const struct profile *profile) {
         else if (bytes >= 32768)
             best.s_per_byte = fmin(best.s_per_byte, busy_s / (double)site->bytes_moved);
     }
-    return (struct network){isfinite(best.latency_s) ? best.latency_s : 1e-6, isfinite(best.s_per_byte) ? best.s_per_byte : 0};
+    return (struct network){isfinite(best.latency_s) ? best.latency_s : 1e-6,
+                            isfinite(best.s_per_byte) ? best.s_per_byte : 0};
 }
 
-static void add_share(json_t *locations, const char *name, const struct site_row *site, struct network network, double share, double wait_share) {
-    double left_s = fmax(SECONDS(site->span_ns - site_wait_ns(site)), 0), parts[CAUSES] = {SECONDS(site_wait_ns(site))};
-    left_s -= parts[STARTUP] = fmin((double)most(site->messages, site->count) * network.latency_s, left_s);
+static void add_share(json_t *locations, const char *name, const struct site_row *site,
+                      struct network network, double share, double wait_share) {
+    double left_s = fmax(SECONDS(site->span_ns - site_wait_ns(site)), 0),
+           parts[CAUSES] = {SECONDS(site_wait_ns(site))};
+    left_s -= parts[STARTUP] =
+        fmin((double)most(site->messages, site->count) * network.latency_s, left_s);
     left_s -= parts[VOLUME] = fmin((double)site->bytes_moved * network.s_per_byte, left_s);
     parts[CONTENTION] = left_s;
     for (int cause = 0; cause < CAUSES; cause++)
-        add_to_field(child_object(locations, name), causes[cause], parts[cause] * (cause == WAITING ? wait_share : share));
+        add_to_field(child_object(locations, name), causes[cause],
+                     parts[cause] * (cause == WAITING ? wait_share : share));
 }
 
 static void add_sheet(json_t *view, const char *location, json_t *locations, double whole_s) {
-    json_t *sheet = sheet_add(view, "indices", say("Indices by %s", location), "Index|%,Waiting|%,Start-up|%,Volume|%,Contention|%,Location"), *parts;
+    json_t *sheet = sheet_add(view, "indices", say("Indices by %s", location),
+                              "Index|%,Waiting|%,Start-up|%,Volume|%,Contention|%,Location"),
+           *parts;
     const char *name;
     json_object_foreach (locations, name, parts) {
         double shares[CAUSES], sum = 0;
         for (int cause = 0; cause < CAUSES; cause++)
             sum += shares[cause] = ratio(json_field(parts, causes[cause]), whole_s);
-        ADD_CELLS(sheet, "fffffs", sum, shares[WAITING], shares[STARTUP], shares[VOLUME], shares[CONTENTION], name);
+        ADD_CELLS(sheet, "fffffs", sum, shares[WAITING], shares[STARTUP], shares[VOLUME],
+                  shares[CONTENTION], name);
     }
     sheet_sort(sheet, 0, 20);
     json_decref(locations);
@@ -57,50 +67,68 @@ static int64_t channel(int64_t from, int64_t to, const struct traffic_row *row) 
 }
 
 /* A sender's buffer is paired with its receiver's through their ranks, tag and communicator. */
-static const char *structure_name(const struct profile *profile, const struct traffic_row *row, json_t *ends) {
+static const char *structure_name(const struct profile *profile, const struct traffic_row *row,
+                                  json_t *ends) {
     bool sends = READ_ROW(profile, sites, row->site)->bytes_sent;
-    const char *other = json_text(json_object_get(ends, say("%lld", (long long)channel(sends ? row->rank : row->peer, sends ? row->peer : row->rank, row))), sends ? "to" : "from");
-    const char *own = buffer_name(profile, row), *tag = row->tag >= 0 ? say(", tag %lld", (long long)row->tag) : "";
-    return !*other ? say("%s%s", own, tag) : say("%s -> %s%s", sends ? own : other, sends ? other : own, tag);
+    const char *other = json_text(
+        json_object_get(ends, say("%lld", (long long)channel(sends ? row->rank : row->peer,
+                                                             sends ? row->peer : row->rank, row))),
+        sends ? "to" : "from");
+    const char *own = buffer_name(profile, row),
+               *tag = row->tag >= 0 ? say(", tag %lld", (long long)row->tag) : "";
+    return !*other ? say("%s%s", own, tag)
+                   : say("%s -> %s%s", sends ? own : other, sends ? other : own, tag);
 }
 
 void indices_view(json_t *view, const struct profile *profile, const json_t *report) {
     (void)report;
     struct network network = fit_network(profile);
-    json_t *run = json_object(), *functions = json_object(), *sites = json_object(), *ranks = json_object();
+    json_t *run = json_object(), *functions = json_object(), *sites = json_object(),
+           *ranks = json_object();
     json_t *pairs = json_object(), *structures = json_object(), *ends = json_object();
     EACH_ROW (profile, sites, site) {
         if (site->region == PAUSED_REGION || site->kind == CALL_MARKER)
             continue;
         const char *function = place_of_site(profile, site->id).function;
         add_share(run, "the whole run", site, network, 1, 1);
-        add_share(functions, function ? function : call_of_site(profile, site->id), site, network, 1, 1);
+        add_share(functions, function ? function : call_of_site(profile, site->id), site, network,
+                  1, 1);
         add_share(sites, say_site(profile, site->id), site, network, 1, 1);
     }
     EACH_ROW (profile, site_ranks, row) {
         const struct site_row *site = READ_ROW(profile, sites, row->site);
         if (site->region != PAUSED_REGION)
             add_share(ranks, say("rank %lld", (long long)row->rank), site, network,
-                      ratio((double)(row->span_ns - row->wait_ns), (double)(site->span_ns - site_wait_ns(site))), ratio((double)row->wait_ns, (double)site_wait_ns(site)));
+                      ratio((double)(row->span_ns - row->wait_ns),
+                            (double)(site->span_ns - site_wait_ns(site))),
+                      ratio((double)row->wait_ns, (double)site_wait_ns(site)));
     }
     EACH_ROW (profile, traffic, row) {
         bool sends = READ_ROW(profile, sites, row->site)->bytes_sent;
         if (row->peer >= 0 && row->bytes)
-            json_object_set_new(child_object(ends, say("%lld", (long long)channel(sends ? row->rank : row->peer, sends ? row->peer : row->rank, row))),
-                                sends ? "from" : "to", json_string(buffer_name(profile, row)));
+            json_object_set_new(
+                child_object(ends,
+                             say("%lld", (long long)channel(sends ? row->rank : row->peer,
+                                                            sends ? row->peer : row->rank, row))),
+                sends ? "from" : "to", json_string(buffer_name(profile, row)));
     }
     EACH_ROW (profile, traffic, row) {
         const struct site_row *site = READ_ROW(profile, sites, row->site);
-        double share = site->region == PAUSED_REGION ? 0 : ratio((double)row->time_ns, (double)site->span_ns);
+        double share =
+            site->region == PAUSED_REGION ? 0 : ratio((double)row->time_ns, (double)site->span_ns);
         if (row->peer >= 0)
-            add_share(pairs, say("ranks %lld and %lld", (long long)least(row->rank, row->peer), (long long)most(row->rank, row->peer)), site, network, share, share);
+            add_share(pairs,
+                      say("ranks %lld and %lld", (long long)least(row->rank, row->peer),
+                          (long long)most(row->rank, row->peer)),
+                      site, network, share, share);
         if (row->bytes)
             add_share(structures, structure_name(profile, row, ends), site, network, share, share);
     }
     double whole_s = SECONDS(READ_ROW(profile, totals, 0)->wall_ns);
     add_sheet(view, "cause", run, whole_s);
     sheet_note(json_array_get(view, json_array_size(view) - 1),
-               say("An index is MPI time over ranks x run time. Start-up takes %s a message, and volume %.3g ns a byte: the best in this run.",
+               say("An index is MPI time over ranks x run time. Start-up takes %s a message, and "
+                   "volume %.3g ns a byte: the best in this run.",
                    say_amount(network.latency_s, "s"), network.s_per_byte * 1e9));
     add_sheet(view, "function", functions, whole_s);
     add_sheet(view, "call site", sites, whole_s);

@@ -5,58 +5,81 @@
 static void add_overheads(json_t *view, const char *title, const json_t *scope) {
     static const struct {
         const char *level, *layer, *meaning;
-    } leaves[] = {
-        {"work", "useful", "the program's own work"}, {"algorithm", "imbalance", "uneven work, or none to do"},
-        {"program", "sync", "late partners and locks"}, {"program", "comm", "moving messages"}, {"program", "io", "MPI-IO"},
-        {"runtime", "runtime", "forks, chunks, tasks and MPI objects"}, {"compiler, hardware", "ilp", "the same work running slower"},
-        {"system", "placement", "ready, but off the CPU"}, {"unidentified", "other", "pdiag's cost, pauses and layers that are off"}};
-    json_t *sheet = sheet_add(view, "layers", title, "Level,Layer,Core time|s,Share|%,Meaning"), *layers = json_object_get(scope, "core_seconds");
+    } leaves[] = {{"work", "useful", "the program's own work"},
+                  {"algorithm", "imbalance", "uneven work, or none to do"},
+                  {"program", "sync", "late partners and locks"},
+                  {"program", "comm", "moving messages"},
+                  {"program", "io", "MPI-IO"},
+                  {"runtime", "runtime", "forks, chunks, tasks and MPI objects"},
+                  {"compiler, hardware", "ilp", "the same work running slower"},
+                  {"system", "placement", "ready, but off the CPU"},
+                  {"unidentified", "other", "pdiag's cost, pauses and layers that are off"}};
+    json_t *sheet = sheet_add(view, "layers", title, "Level,Layer,Core time|s,Share|%,Meaning"),
+           *layers = json_object_get(scope, "core_seconds");
     double all_s = 0;
     for (size_t i = 0; i < COUNT_OF(leaves); i++)
         all_s += json_field(layers, leaves[i].layer);
     for (size_t i = 0; i < COUNT_OF(leaves); i++) {
         json_t *seconds = json_object_get(layers, leaves[i].layer);
-        ADD_CELLS(sheet, "ssO?o?s", leaves[i].level, leaves[i].layer, seconds, seconds ? json_amount(ratio(json_number_value(seconds), all_s)) : NULL,
+        ADD_CELLS(sheet, "ssO?o?s", leaves[i].level, leaves[i].layer, seconds,
+                  seconds ? json_amount(ratio(json_number_value(seconds), all_s)) : NULL,
                   seconds ? leaves[i].meaning : "not measured");
     }
 }
 
 static void add_efficiencies(json_t *view, const char *title, const json_t *scope) {
-    static const char *const tree[][2] = {
-        {"parallel", "Parallel efficiency"}, {"mpi_parallel", "  MPI"}, {"mpi_load_balance", "    Load balance"},
-        {"mpi_communication", "    Communication"}, {"mpi_serialisation", "      Serialisation"}, {"mpi_transfer", "      Transfer"},
-        {"omp_parallel", "  OpenMP"}, {"computation_scaling", "Computation scaling"}};
+    static const char *const tree[][2] = {{"parallel", "Parallel efficiency"},
+                                          {"mpi_parallel", "  MPI"},
+                                          {"mpi_load_balance", "    Load balance"},
+                                          {"mpi_communication", "    Communication"},
+                                          {"mpi_serialisation", "      Serialisation"},
+                                          {"mpi_transfer", "      Transfer"},
+                                          {"omp_parallel", "  OpenMP"},
+                                          {"computation_scaling", "Computation scaling"}};
     json_t *sheet = sheet_add(view, "efficiency", title, "Factor,Efficiency|%");
     for (size_t i = 0; i < COUNT_OF(tree); i++)
         if (json_object_get(json_object_get(scope, "efficiency"), tree[i][0]))
-            ADD_CELLS(sheet, "sf", tree[i][1], json_field(json_object_get(scope, "efficiency"), tree[i][0]));
+            ADD_CELLS(sheet, "sf", tree[i][1],
+                      json_field(json_object_get(scope, "efficiency"), tree[i][0]));
 }
 
 static void add_constructs(json_t *view, const struct profile *profile) {
     static struct facts facts;
     facts_compute(&facts, profile, 0);
-    json_t *sheet = sheet_add(view, "constructs", "Layers of each parallel construct", "Time|s,Runs|n,Useful|%,Imbalance|%,Sync|%,Runtime|%,Placement|%,MPI|%,Construct");
+    json_t *sheet = sheet_add(
+        view, "constructs", "Layers of each parallel construct",
+        "Time|s,Runs|n,Useful|%,Imbalance|%,Sync|%,Runtime|%,Placement|%,MPI|%,Construct");
     EACH_ROW (profile, constructs, row) {
         struct team_losses lost = team_losses(&facts, row);
         double slots_s = SECONDS(row->slots_ns), ranks = (double)most(row->ranks, 1);
-        ADD_CELLS(sheet, "ffffffffs", SECONDS(row->wall_ns) / ranks, (double)row->count / ranks, ratio(SECONDS(row->useful_ns - row->off_cpu_ns), slots_s),
-                  ratio(lost.imbalance_s + lost.single_s, slots_s), ratio(lost.lock_s, slots_s), ratio(lost.fork_s + lost.dispatch_s + lost.task_s, slots_s),
-                  ratio(lost.placement_s + SECONDS(row->off_cpu_ns), slots_s), ratio(SECONDS(row->mpi_ns), slots_s), say_place(place_of_construct(profile, row->id)));
+        ADD_CELLS(sheet, "ffffffffs", SECONDS(row->wall_ns) / ranks, (double)row->count / ranks,
+                  ratio(SECONDS(row->useful_ns - row->off_cpu_ns), slots_s),
+                  ratio(lost.imbalance_s + lost.single_s, slots_s), ratio(lost.lock_s, slots_s),
+                  ratio(lost.fork_s + lost.dispatch_s + lost.task_s, slots_s),
+                  ratio(lost.placement_s + SECONDS(row->off_cpu_ns), slots_s),
+                  ratio(SECONDS(row->mpi_ns), slots_s),
+                  say_place(place_of_construct(profile, row->id)));
     }
     sheet_sort(sheet, 0, 100);
 }
 
 static void add_counters(json_t *view, const struct profile *profile) {
-    json_t *sheet = sheet_add(view, "counters", "Counters over useful time", "Where,Team|n,Event,Count|n,Over|s,IPC");
+    json_t *sheet = sheet_add(view, "counters", "Counters over useful time",
+                              "Where,Team|n,Event,Count|n,Over|s,IPC");
     EACH_ROW (profile, counters, row) {
-        const struct counter_row *cycles = READ_ROW(profile, counters, row->construct, row->team_size, text_id("PAPI_TOT_CYC"));
+        const struct counter_row *cycles =
+            READ_ROW(profile, counters, row->construct, row->team_size, text_id("PAPI_TOT_CYC"));
         bool has_ipc = row->event == text_id("PAPI_TOT_INS") && cycles->value > 0 && row->value > 0;
-        ADD_CELLS(sheet, "sfsffo?", row->construct ? say_place(place_of_construct(profile, row->construct)) : "outside parallel constructs",
-                  (double)row->team_size, profile_text(profile, row->event), (double)row->value, SECONDS(row->counted_ns),
+        ADD_CELLS(sheet, "sfsffo?",
+                  row->construct ? say_place(place_of_construct(profile, row->construct))
+                                 : "outside parallel constructs",
+                  (double)row->team_size, profile_text(profile, row->event), (double)row->value,
+                  SECONDS(row->counted_ns),
                   has_ipc ? json_amount((double)row->value / (double)cycles->value) : NULL);
     }
     if (!ROW_COUNT(profile, baseline))
-        sheet_note(sheet, "Without a baseline, an IPC that falls as the team grows is only a suspicion.");
+        sheet_note(sheet,
+                   "Without a baseline, an IPC that falls as the team grows is only a suspicion.");
 }
 
 void layers_view(json_t *view, const struct profile *profile, const json_t *report) {

@@ -2,7 +2,6 @@
 #pragma once
 #include "diag/report.h"
 
-
 bool wants_colour(int file);
 /* `path` is where the profile is, or NULL. */
 void print_summary(FILE *out, const json_t *report, const char *path, bool colour);
@@ -14,7 +13,8 @@ bool print_explanation(FILE *out, const json_t *report, const char *id);
 /* sheet.c. Columns are "Name" or "Name|unit", separated by commas. */
 json_t *sheet_add(json_t *view, const char *id, const char *title, const char *columns);
 /* One json_pack() letter for each cell. */
-#define ADD_CELLS(sheet, cells, ...) json_array_append_new(json_object_get(sheet, "rows"), json_pack("[" cells "]", __VA_ARGS__))
+#define ADD_CELLS(sheet, cells, ...) \
+    json_array_append_new(json_object_get(sheet, "rows"), json_pack("[" cells "]", __VA_ARGS__))
 void sheet_note(json_t *sheet, const char *note);
 /* Largest first by a column, cut to `most` rows. */
 void sheet_sort(json_t *sheet, size_t column, size_t most);

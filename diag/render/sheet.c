@@ -9,9 +9,11 @@ json_t *sheet_add(json_t *view, const char *id, const char *title, const char *c
     for (const char *at = columns; *at; at += strcspn(at, ",") + (strchr(at, ',') != NULL)) {
         size_t name = strcspn(at, "|,"), whole = strcspn(at, ",");
         json_array_append_new(names, json_stringn(at, name));
-        json_array_append_new(units, json_stringn(at + name + (whole > name), whole - name - (whole > name)));
+        json_array_append_new(
+            units, json_stringn(at + name + (whole > name), whole - name - (whole > name)));
     }
-    json_t *sheet = json_pack("{s:s, s:s, s:o, s:o, s:[], s:[]}", "id", id, "title", title, "columns", names, "units", units, "rows", "notes");
+    json_t *sheet = json_pack("{s:s, s:s, s:o, s:o, s:[], s:[]}", "id", id, "title", title,
+                              "columns", names, "units", units, "rows", "notes");
     json_array_append_new(view, sheet);
     return sheet;
 }
@@ -32,29 +34,34 @@ void sheet_sort(json_t *sheet, size_t column, size_t most_rows) {
 static const char *say_cell(const json_t *sheet, const json_t *row, size_t column) {
     const json_t *cell = json_array_get(row, column);
     if (json_is_number(cell))
-        return say_amount(json_number_value(cell), json_string_value(json_array_get(json_object_get(sheet, "units"), column)));
+        return say_amount(json_number_value(cell), json_string_value(json_array_get(
+                                                       json_object_get(sheet, "units"), column)));
     return json_is_string(cell) ? json_string_value(cell) : "-";
 }
 
-static void print_row(FILE *out, const json_t *sheet, const json_t *row, const int *widths, const bool *is_text) {
+static void print_row(FILE *out, const json_t *sheet, const json_t *row, const int *widths,
+                      const bool *is_text) {
     size_t count = json_array_size(json_object_get(sheet, "columns"));
     for (size_t column = 0; column < count; column++) {
         const char *text = say_cell(sheet, row, column);
         int padding = (int)most(widths[column] - text_width(text), 0), gap = column ? 2 : 0;
-        fprintf(out, "%*s%s%*s", gap + (is_text[column] ? 0 : padding), "", text, is_text[column] && column + 1 < count ? padding : 0, "");
+        fprintf(out, "%*s%s%*s", gap + (is_text[column] ? 0 : padding), "", text,
+                is_text[column] && column + 1 < count ? padding : 0, "");
     }
     fputc('\n', out);
 }
 
 static void print_sheet(FILE *out, const json_t *sheet) {
-    json_t *rows = json_object_get(sheet, "rows"), *columns = json_object_get(sheet, "columns"), *item;
+    json_t *rows = json_object_get(sheet, "rows"), *columns = json_object_get(sheet, "columns"),
+           *item;
     int widths[MOST_SHEET_COLUMNS] = {0};
     bool is_text[MOST_SHEET_COLUMNS] = {0};
     size_t i;
     for (size_t column = 0; column < json_array_size(columns); column++) {
         widths[column] = text_width(say_cell(sheet, columns, column));
         json_array_foreach (rows, i, item) {
-            widths[column] = (int)clamp(text_width(say_cell(sheet, item, column)), widths[column], WIDEST_CELL);
+            widths[column] =
+                (int)clamp(text_width(say_cell(sheet, item, column)), widths[column], WIDEST_CELL);
             is_text[column] |= json_is_string(json_array_get(item, column));
         }
     }
@@ -96,7 +103,8 @@ static void print_csv_row(FILE *out, const json_t *row, const json_t *units) {
         if (json_is_number(cell))
             fprintf(out, "%.15g", json_number_value(cell));
         else if (json_is_string(cell))
-            print_csv_text(out, say("%s%s", json_string_value(cell), *unit == 's' || *unit == 'B' ? say(" (%s)", unit) : ""));
+            print_csv_text(out, say("%s%s", json_string_value(cell),
+                                    *unit == 's' || *unit == 'B' ? say(" (%s)", unit) : ""));
     }
     fputc('\n', out);
 }

@@ -13,12 +13,14 @@ bool wants_colour(int file) {
 }
 
 const char *shell_quoted(const char *word) {
-    static const char plain[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_./+-,:@";
+    static const char plain[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_./+-,:@";
     const char *quoted = *word == '-' ? "./" : "";
     if (!word[strspn(word, plain)])
         return say("%s%s", quoted, word);
     for (; *word; word += strcspn(word, "'") + (strchr(word, '\'') != NULL))
-        quoted = say("%s%.*s%s", quoted, (int)strcspn(word, "'"), word, strchr(word, '\'') ? "'\\''" : "");
+        quoted = say("%s%.*s%s", quoted, (int)strcspn(word, "'"), word,
+                     strchr(word, '\'') ? "'\\''" : "");
     return say("'%s'", quoted);
 }
 
@@ -28,17 +30,25 @@ static double core_seconds(const json_t *run) {
 
 const char *say_verdict(const json_t *report) {
     const json_t *run = json_object_get(report, "run");
-    int64_t threads = (int64_t)json_field(run, "threads"), all_ranks = (int64_t)json_field(run, "ranks");
-    int64_t ranks = most(all_ranks - (int64_t)json_array_size(json_object_get(run, "missing_ranks")), 1);
-    const char *size = !*json_text(run, "mpi") ? say_count(threads, "thread")
-                       : threads == ranks      ? say_count(all_ranks, "rank")
-                       : threads % ranks       ? say("%s, %s", say_count(all_ranks, "rank"), say_count(threads, "thread"))
-                                               : say("%s x %s", say_count(all_ranks, "rank"), say_count(threads / ranks, "thread"));
+    int64_t threads = (int64_t)json_field(run, "threads"),
+            all_ranks = (int64_t)json_field(run, "ranks");
+    int64_t ranks =
+        most(all_ranks - (int64_t)json_array_size(json_object_get(run, "missing_ranks")), 1);
+    const char *size =
+        !*json_text(run, "mpi") ? say_count(threads, "thread")
+        : threads == ranks      ? say_count(all_ranks, "rank")
+        : threads % ranks
+            ? say("%s, %s", say_count(all_ranks, "rank"), say_count(threads, "thread"))
+            : say("%s x %s", say_count(all_ranks, "rank"), say_count(threads / ranks, "thread"));
     double measured_s = json_field(run, "measured_s"), wall_s = json_field(run, "wall_s");
     const char *program = json_text(run, "program");
-    return say("%.60s, %s, %s%s. %s of the cores' time was useful work.", strlen(program) > 24 ? base_name(program) : program, size,
-               say_amount(wall_s, "s"), measured_s < wall_s * 0.99 ? say(" (%s paused)", say_amount(wall_s - measured_s, "s")) : "",
-               say_amount(ratio(json_field(json_object_get(report, "core_seconds"), "useful"), measured_s * (double)threads), "%"));
+    return say(
+        "%.60s, %s, %s%s. %s of the cores' time was useful work.",
+        strlen(program) > 24 ? base_name(program) : program, size, say_amount(wall_s, "s"),
+        measured_s < wall_s * 0.99 ? say(" (%s paused)", say_amount(wall_s - measured_s, "s")) : "",
+        say_amount(ratio(json_field(json_object_get(report, "core_seconds"), "useful"),
+                         measured_s * (double)threads),
+                   "%"));
 }
 
 static void print_stops(FILE *out, const json_t *report) {
@@ -51,17 +61,28 @@ static void print_stops(FILE *out, const json_t *report) {
         ranks[i] = json_integer_value(json_array_get(missing, i));
     size_t count = json_array_size(missing);
     fputc('\n', out);
-    print_wrapped(out, "", say("This profile is incomplete.%s", count ? say(" Nothing was saved of %s.", say_ranks(ranks, (int)count, (int64_t)count)) : ""));
+    print_wrapped(
+        out, "",
+        say("This profile is incomplete.%s",
+            count ? say(" Nothing was saved of %s.", say_ranks(ranks, (int)count, (int64_t)count))
+                  : ""));
     for (size_t i = 0; i < json_array_size(stops) && i < MOST_STOPS; i++)
-        print_wrapped(out, "   ", say("Rank %.0f %s.", json_field(json_array_get(stops, i), "rank"), json_text(json_array_get(stops, i), "state")));
+        print_wrapped(out, "   ",
+                      say("Rank %.0f %s.", json_field(json_array_get(stops, i), "rank"),
+                          json_text(json_array_get(stops, i), "state")));
     if (json_array_size(stops) > MOST_STOPS)
-        fprintf(out, "   The other %zu are in --view ranks.\n", json_array_size(stops) - MOST_STOPS);
+        fprintf(out, "   The other %zu are in --view ranks.\n",
+                json_array_size(stops) - MOST_STOPS);
 }
 
-static void print_finding(FILE *out, const json_t *finding, int number, double wall_s, bool colour) {
+static void print_finding(FILE *out, const json_t *finding, int number, double wall_s,
+                          bool colour) {
     double gain_s = json_field(finding, "gain_s");
     const char *title = json_text(finding, "title");
-    const char *tag = say("%s[%s]", gain_s > 0 ? say("saves up to %s (%s)  ", say_amount(gain_s, "s"), say_amount(ratio(gain_s, wall_s), "%")) : "",
+    const char *tag = say("%s[%s]",
+                          gain_s > 0 ? say("saves up to %s (%s)  ", say_amount(gain_s, "s"),
+                                           say_amount(ratio(gain_s, wall_s), "%"))
+                                     : "",
                           json_text(finding, "id"));
     int room = 100 - 3 - text_width(title) - text_width(tag);
     fprintf(out, "\n%s", colour ? "\033[1m" : "");
@@ -84,7 +105,9 @@ static int print_findings(FILE *out, const json_t *report, bool colour) {
     size_t i;
     json_t *finding;
     json_array_foreach (json_object_get(report, "findings"), i, finding)
-        if ((!json_field(finding, "gain_s") || json_field(finding, "gain_s") >= SUMMARY_SHARE * wall_s) && ++count <= MOST_FINDINGS)
+        if ((!json_field(finding, "gain_s") ||
+             json_field(finding, "gain_s") >= SUMMARY_SHARE * wall_s) &&
+            ++count <= MOST_FINDINGS)
             print_finding(out, finding, count, wall_s, colour);
     if (count > MOST_FINDINGS)
         fprintf(out, "\n%d smaller findings are in --view findings.\n", count - MOST_FINDINGS);
@@ -92,15 +115,21 @@ static int print_findings(FILE *out, const json_t *report, bool colour) {
 }
 
 static void print_health(FILE *out, const json_t *report, int findings) {
-    const json_t *run = json_object_get(report, "run"), *layers = json_object_get(report, "core_seconds");
+    const json_t *run = json_object_get(report, "run"),
+                 *layers = json_object_get(report, "core_seconds");
     const json_t *functions = json_object_get(report, "hot_functions");
     const char *text = findings ? "" : "No cause that pdiag can name costs 2% of the run. ";
     if (json_field(layers, "placement") > 0.1 * core_seconds(run) && !findings)
         text = say("%sOther processes kept its threads off the CPU. ", text);
     for (size_t i = 0; i < json_array_size(functions) && i < 3; i++)
-        text = say("%s%s%s (%s)%s", text, i ? ", " : "Hottest functions: ", json_text(json_array_get(functions, i), "function"),
-                   say_amount(json_field(json_array_get(functions, i), "share"), "%"), i == 2 || i + 1 == json_array_size(functions) ? ". " : "");
-    print_wrapped(out, "", say("%sPeak memory: %s%s.", text, say_amount(1024 * json_field(run, "peak_memory_kib"), "B"), json_field(run, "ranks") > 1 ? " a rank" : ""));
+        text = say("%s%s%s (%s)%s", text, i ? ", " : "Hottest functions: ",
+                   json_text(json_array_get(functions, i), "function"),
+                   say_amount(json_field(json_array_get(functions, i), "share"), "%"),
+                   i == 2 || i + 1 == json_array_size(functions) ? ". " : "");
+    print_wrapped(out, "",
+                  say("%sPeak memory: %s%s.", text,
+                      say_amount(1024 * json_field(run, "peak_memory_kib"), "B"),
+                      json_field(run, "ranks") > 1 ? " a rank" : ""));
 }
 
 static void print_layers(FILE *out, const json_t *report) {
@@ -109,12 +138,16 @@ static void print_layers(FILE *out, const json_t *report) {
     size_t i;
     int column = 0;
     json_object_foreach (json_object_get(report, "core_seconds"), name, value)
-        json_array_append_new(layers, json_pack("[s, f]", name, ratio(json_number_value(value), core_seconds(json_object_get(report, "run")))));
+        json_array_append_new(layers,
+                              json_pack("[s, f]", name,
+                                        ratio(json_number_value(value),
+                                              core_seconds(json_object_get(report, "run")))));
     sort_by_column(layers, 1);
     json_array_foreach (layers, i, value) {
         double share = fmin(json_number_value(json_array_get(value, 1)), 1);
-        const char *bar = say("%s %s%.*s", json_string_value(json_array_get(value, 0)), say_amount(share, "%"),
-                              share < 0.0167 ? 0 : 1 + (int)round(share * 30), " ##############################");
+        const char *bar =
+            say("%s %s%.*s", json_string_value(json_array_get(value, 0)), say_amount(share, "%"),
+                share < 0.0167 ? 0 : 1 + (int)round(share * 30), " ##############################");
         if (share < 0.005)
             break;
         bool fits = column + 2 + text_width(bar) <= 100;
@@ -129,11 +162,15 @@ static void print_regions(FILE *out, const json_t *report) {
     const char *name, *text = "";
     json_t *list = json_array(), *region;
     json_object_foreach (json_object_get(report, "regions"), name, region)
-        json_array_append_new(list, json_pack("[s, f, f]", name, json_field(region, "wall_s"), json_field(json_object_get(region, "efficiency"), "parallel")));
+        json_array_append_new(
+            list, json_pack("[s, f, f]", name, json_field(region, "wall_s"),
+                            json_field(json_object_get(region, "efficiency"), "parallel")));
     sort_by_column(list, 1);
     for (size_t i = 0; i < 4 && (region = json_array_get(list, i)); i++)
-        text = say("%s%s%.40s %s (%s useful)", text, i ? ", " : "Regions: ", json_string_value(json_array_get(region, 0)),
-                   say_amount(json_number_value(json_array_get(region, 1)), "s"), say_amount(json_number_value(json_array_get(region, 2)), "%"));
+        text = say("%s%s%.40s %s (%s useful)", text,
+                   i ? ", " : "Regions: ", json_string_value(json_array_get(region, 0)),
+                   say_amount(json_number_value(json_array_get(region, 1)), "s"),
+                   say_amount(json_number_value(json_array_get(region, 2)), "%"));
     if (*text)
         print_wrapped(out, "", say("%s.", text));
     json_decref(list);
@@ -145,16 +182,25 @@ static void print_footer(FILE *out, const json_t *report, const char *path) {
     size_t i;
     json_t *spot;
     json_array_foreach (json_object_get(report, "not_measured"), i, spot)
-        text = say("%s%s%s (%s)", text, i ? "; " : "Not measured: ", json_text(spot, "what"), json_text(spot, "why"));
+        text = say("%s%s%s (%s)", text, i ? "; " : "Not measured: ", json_text(spot, "what"),
+                   json_text(spot, "why"));
     if (*text)
         print_wrapped(out, "", say("%s.", text));
     if (json_is_true(json_object_get(log, "is_estimate")))
-        fprintf(out, "Waits are estimates, from windows over %s of the run; %s of their MPI time was matched.\n",
-                say_amount(json_field(log, "kept_share"), "%"), say_amount(json_field(log, "matched_share"), "%"));
+        fprintf(out,
+                "Waits are estimates, from windows over %s of the run; %s of their MPI time was "
+                "matched.\n",
+                say_amount(json_field(log, "kept_share"), "%"),
+                say_amount(json_field(log, "matched_share"), "%"));
     double cost = ratio(json_field(run, "own_cost_s"), json_field(run, "wall_s"));
-    const char *own = say("pdiag's own cost: %s.", cost < 0.001 ? "under 0.1%" : say("about %s", say_amount(cost, "%")));
+    const char *own = say("pdiag's own cost: %s.",
+                          cost < 0.001 ? "under 0.1%" : say("about %s", say_amount(cost, "%")));
     const char *more = path ? say("More: pdiag report %s", shell_quoted(path)) : "";
-    fprintf(out, "%s%s%s\n", own, !path ? "" : text_width(own) + text_width(more) < 100 ? " " : "\n", more);
+    fprintf(out, "%s%s%s\n", own,
+            !path                                      ? ""
+            : text_width(own) + text_width(more) < 100 ? " "
+                                                       : "\n",
+            more);
 }
 
 void print_summary(FILE *out, const json_t *report, const char *path, bool colour) {
@@ -168,7 +214,9 @@ void print_summary(FILE *out, const json_t *report, const char *path, bool colou
     fputc('\n', out);
     print_layers(out, report);
     if (*json_text(report, "pattern"))
-        print_wrapped(out, "", say("Pattern: %s (%s).", json_text(report, "pattern"), json_text(report, "pattern_evidence")));
+        print_wrapped(out, "",
+                      say("Pattern: %s (%s).", json_text(report, "pattern"),
+                          json_text(report, "pattern_evidence")));
     print_regions(out, report);
     print_health(out, report, findings);
     fputc('\n', out);

@@ -11,7 +11,10 @@ const char *say_path(const json_t *names, const char *separator) {
 
 static const char *say_json_place(const json_t *place) {
     const char *function = json_text(place, *json_text(place, "function") ? "function" : "module");
-    return *json_text(place, "file") ? say("%s (%s:%.0f)", function, base_name(json_text(place, "file")), json_field(place, "line")) : function;
+    return *json_text(place, "file")
+               ? say("%s (%s:%.0f)", function, base_name(json_text(place, "file")),
+                     json_field(place, "line"))
+               : function;
 }
 
 static void add_findings(json_t *sheet, const char *region, const json_t *scope) {
@@ -24,7 +27,8 @@ static void add_findings(json_t *sheet, const char *region, const json_t *scope)
 
 static void findings_view(json_t *view, const struct profile *profile, const json_t *report) {
     (void)profile;
-    json_t *sheet = sheet_add(view, "findings", "All findings", "Region,Id,Gain|s,Where,Finding"), *region;
+    json_t *sheet = sheet_add(view, "findings", "All findings", "Region,Id,Gain|s,Where,Finding"),
+           *region;
     const char *name;
     add_findings(sheet, "(run)", report);
     json_object_foreach (json_object_get(report, "regions"), name, region)
@@ -33,50 +37,65 @@ static void findings_view(json_t *view, const struct profile *profile, const jso
 
 static void regions_view(json_t *view, const struct profile *profile, const json_t *report) {
     (void)profile;
-    json_t *sheet = sheet_add(view, "regions", "Named regions", "Region,Time|s,Entries|n,Useful|%,Pattern,Top finding,Gain|s"), *region;
+    json_t *sheet = sheet_add(view, "regions", "Named regions",
+                              "Region,Time|s,Entries|n,Useful|%,Pattern,Top finding,Gain|s"),
+           *region;
     const char *name;
     json_object_foreach (json_object_get(report, "regions"), name, region) {
         const json_t *top = json_array_get(json_object_get(region, "findings"), 0);
-        ADD_CELLS(sheet, "sfffO?O?O?", name, json_field(region, "wall_s"), json_field(region, "entries"),
-                  json_field(json_object_get(region, "efficiency"), "parallel"), json_object_get(region, "pattern"),
-                  json_object_get(top, "id"), json_object_get(top, "gain_s"));
+        ADD_CELLS(sheet, "sfffO?O?O?", name, json_field(region, "wall_s"),
+                  json_field(region, "entries"),
+                  json_field(json_object_get(region, "efficiency"), "parallel"),
+                  json_object_get(region, "pattern"), json_object_get(top, "id"),
+                  json_object_get(top, "gain_s"));
     }
     sheet_sort(sheet, 1, SIZE_MAX);
 }
 
 static void calls_view(json_t *view, const struct profile *profile, const json_t *report) {
     (void)report;
-    json_t *sheet = sheet_add(view, "calls", "MPI calls by site, summed over ranks", "Time|s,Waiting|s,Calls|n,Sent|B,Site");
+    json_t *sheet = sheet_add(view, "calls", "MPI calls by site, summed over ranks",
+                              "Time|s,Waiting|s,Calls|n,Sent|B,Site");
     EACH_ROW (profile, sites, site)
         if (site->kind != CALL_MARKER && site->region != PAUSED_REGION)
-            ADD_CELLS(sheet, "ffffs", SECONDS(site->span_ns), SECONDS(site_wait_ns(site)), (double)site->count, (double)site->bytes_sent, say_site(profile, site->id));
+            ADD_CELLS(sheet, "ffffs", SECONDS(site->span_ns), SECONDS(site_wait_ns(site)),
+                      (double)site->count, (double)site->bytes_sent, say_site(profile, site->id));
     sheet_sort(sheet, 0, 200);
 }
 
 static void functions_view(json_t *view, const struct profile *profile, const json_t *report) {
     (void)profile;
-    json_t *sheet = sheet_add(view, "functions", "Useful time by function, from samples", "Time|s,Share|%,Function and hottest line"), *function;
+    json_t *sheet = sheet_add(view, "functions", "Useful time by function, from samples",
+                              "Time|s,Share|%,Function and hottest line"),
+           *function;
     size_t i;
     json_array_foreach (json_object_get(report, "hot_functions"), i, function)
-        ADD_CELLS(sheet, "ffs", json_field(function, "core_s"), json_field(function, "share"), say_json_place(function));
+        ADD_CELLS(sheet, "ffs", json_field(function, "core_s"), json_field(function, "share"),
+                  say_json_place(function));
 }
 
 static const char *say_band(const struct profile *profile, int64_t band) {
     int64_t ranks = READ_ROW(profile, run, 0)->ranks;
     band = clamp(band, 0, BANDS - 1);
-    long long first = (band * ranks + BANDS - 1) / BANDS, last = ((band + 1) * ranks + BANDS - 1) / BANDS - 1;
-    return ranks <= BANDS ? say("%lld", (long long)band) : first == last ? say("%lld", first) : say("%lld-%lld", first, last);
+    long long first = (band * ranks + BANDS - 1) / BANDS,
+              last = ((band + 1) * ranks + BANDS - 1) / BANDS - 1;
+    return ranks <= BANDS  ? say("%lld", (long long)band)
+           : first == last ? say("%lld", first)
+                           : say("%lld-%lld", first, last);
 }
 
 static void add_rank(json_t *sheet, const char *name, const struct rank_row *row) {
-    double each = 1e-9 / (double)most(row->threads, 1), mpi = (double)(row->transfer_ns + row->manage_ns + row->io_ns);
+    double each = 1e-9 / (double)most(row->threads, 1),
+           mpi = (double)(row->transfer_ns + row->manage_ns + row->io_ns);
     double rest = fmax((double)(row->slots_ns - row->useful_ns - row->wait_ns) - mpi, 0);
-    ADD_CELLS(sheet, "sffffff", name, each * (double)(row->useful_ns - row->off_cpu_ns), each * (double)row->wait_ns, each * mpi,
-              each * rest, each * (double)row->off_cpu_ns, SECONDS(row->blamed_ns) / (double)most(row->ranks, 1));
+    ADD_CELLS(sheet, "sffffff", name, each * (double)(row->useful_ns - row->off_cpu_ns),
+              each * (double)row->wait_ns, each * mpi, each * rest, each * (double)row->off_cpu_ns,
+              SECONDS(row->blamed_ns) / (double)most(row->ranks, 1));
 }
 
 static void ranks_view(json_t *view, const struct profile *profile, const json_t *report) {
-    static const char columns[] = "Rank,Useful|s,MPI waiting|s,MPI transfer and I/O|s,OpenMP and other|s,Off the CPU|s,Waiting caused|s";
+    static const char columns[] = "Rank,Useful|s,MPI waiting|s,MPI transfer and I/O|s,OpenMP and "
+                                  "other|s,Off the CPU|s,Waiting caused|s";
     json_t *sheet = sheet_add(view, "ranks", "Time by rank, for an average thread", columns), *stop;
     size_t i;
     EACH_ROW (profile, bands, band)
@@ -97,7 +116,8 @@ static void ranks_view(json_t *view, const struct profile *profile, const json_t
 static void timeline_view(json_t *view, const struct profile *profile, const json_t *report) {
     (void)report;
     const struct run_row *run = READ_ROW(profile, run, 0);
-    json_t *sheet = sheet_add(view, "timeline", "Shares of the cores' time over the run", "From|s,Useful|%,MPI|%,OpenMP and other|%,Sent|B");
+    json_t *sheet = sheet_add(view, "timeline", "Shares of the cores' time over the run",
+                              "From|s,Useful|%,MPI|%,OpenMP and other|%,Sent|B");
     double width_s = SECONDS(run->wall_ns) / SLICES, whole_s = width_s * (double)run->threads;
     for (int i = 0; i < SLICES; i++) {
         double useful = 0, mpi = 0, bytes = 0;
@@ -108,19 +128,24 @@ static void timeline_view(json_t *view, const struct profile *profile, const jso
         }
         /* A rank that has finished waits in MPI_Finalize, which its own slices do not see. */
         mpi = run->mpi && run->threads == run->ranks_seen && !run->incomplete ? 1 - useful : mpi;
-        ADD_CELLS(sheet, "fffff", i * width_s, fmin(useful, 1), fmax(mpi, 0), fmax(1 - useful - mpi, 0), bytes);
+        ADD_CELLS(sheet, "fffff", i * width_s, fmin(useful, 1), fmax(mpi, 0),
+                  fmax(1 - useful - mpi, 0), bytes);
     }
 }
 
 static void matrix_view(json_t *view, const struct profile *profile, const json_t *report) {
     (void)report;
-    json_t *sent = sheet_add(view, "matrix", "Point-to-point messages", "From,To,Sent|B,Messages|n");
+    json_t *sent =
+        sheet_add(view, "matrix", "Point-to-point messages", "From,To,Sent|B,Messages|n");
     json_t *waits = sheet_add(view, "waits", "Who waits for whom", "Rank,Waits for,Waiting|s");
     EACH_ROW (profile, matrix, cell) {
         if (cell->messages)
-            ADD_CELLS(sent, "ssff", say_band(profile, cell->from_band), say_band(profile, cell->to_band), (double)cell->bytes, (double)cell->messages);
+            ADD_CELLS(sent, "ssff", say_band(profile, cell->from_band),
+                      say_band(profile, cell->to_band), (double)cell->bytes,
+                      (double)cell->messages);
         if (cell->wait_ns)
-            ADD_CELLS(waits, "ssf", say_band(profile, cell->from_band), say_band(profile, cell->to_band), SECONDS(cell->wait_ns));
+            ADD_CELLS(waits, "ssf", say_band(profile, cell->from_band),
+                      say_band(profile, cell->to_band), SECONDS(cell->wait_ns));
     }
 }
 
@@ -130,29 +155,39 @@ static json_t *known_cell(const struct cpu_row *cpu, int64_t number) {
 
 static void placement_view(json_t *view, const struct profile *profile, const json_t *report) {
     (void)report;
-    json_t *sheet = sheet_add(view, "placement", "Who ran where", "Host,Rank,Thread,Bound to,Last CPU,Core,NUMA,Useful|s,Queued|s,Asleep|s");
+    json_t *sheet =
+        sheet_add(view, "placement", "Who ran where",
+                  "Host,Rank,Thread,Bound to,Last CPU,Core,NUMA,Useful|s,Queued|s,Asleep|s");
     if (!READ_ROW(profile, run, 0)->scheduled_ranks) {
         sheet_note(sheet, "The placement layer was not measured.");
         return;
     }
     EACH_ROW (profile, threads, thread) {
-        const struct cpu_row *cpu = READ_ROW(profile, cpus, READ_ROW(profile, hosts, thread->host)->machine, thread->cpu);
-        ADD_CELLS(sheet, "sffsfoofff", profile_text(profile, thread->host), (double)thread->rank, (double)thread->thread,
-                  profile_text(profile, thread->binding), (double)thread->cpu, known_cell(cpu, cpu->core), known_cell(cpu, cpu->numa),
-                  SECONDS(thread->useful_ns), SECONDS(thread->queued_ns), SECONDS(thread->blocked_ns));
+        const struct cpu_row *cpu =
+            READ_ROW(profile, cpus, READ_ROW(profile, hosts, thread->host)->machine, thread->cpu);
+        ADD_CELLS(sheet, "sffsfoofff", profile_text(profile, thread->host), (double)thread->rank,
+                  (double)thread->thread, profile_text(profile, thread->binding),
+                  (double)thread->cpu, known_cell(cpu, cpu->core), known_cell(cpu, cpu->numa),
+                  SECONDS(thread->useful_ns), SECONDS(thread->queued_ns),
+                  SECONDS(thread->blocked_ns));
     }
-    sheet_note(sheet, "Queued: ready to run, but off the CPU. Asleep: blocked within the program's own work.");
+    sheet_note(
+        sheet,
+        "Queued: ready to run, but off the CPU. Asleep: blocked within the program's own work.");
 }
 
 void add_buckets(json_t *view, const char *name, json_t *buckets) {
-    json_t *sheet = sheet_add(view, "object", say("Object: %s", name), "Key,Useful|s,Share of useful|%,MPI|s,Calls|n,Bytes|B"), *bucket;
+    json_t *sheet = sheet_add(view, "object", say("Object: %s", name),
+                              "Key,Useful|s,Share of useful|%,MPI|s,Calls|n,Bytes|B"),
+           *bucket;
     const char *key;
     double all_s = 0;
     json_object_foreach (buckets, key, bucket)
         all_s += json_field(bucket, "useful_s");
     json_object_foreach (buckets, key, bucket)
-        ADD_CELLS(sheet, "sfffff", key, json_field(bucket, "useful_s"), ratio(json_field(bucket, "useful_s"), all_s),
-                  json_field(bucket, "mpi_s"), json_field(bucket, "calls"), json_field(bucket, "bytes"));
+        ADD_CELLS(sheet, "sfffff", key, json_field(bucket, "useful_s"),
+                  ratio(json_field(bucket, "useful_s"), all_s), json_field(bucket, "mpi_s"),
+                  json_field(bucket, "calls"), json_field(bucket, "bytes"));
     if (strcmp(name, "time_slice") == 0)
         return;
     sheet_sort(sheet, 3, SIZE_MAX);
@@ -169,16 +204,20 @@ static void objects_view(json_t *view, const struct profile *profile, const json
 
 static void critical_view(json_t *view, const struct profile *profile, const json_t *report) {
     (void)profile;
-    json_t *sheet = sheet_add(view, "critical", "The critical path, by call path", "Work before|s,In the call|s,Call path,Line"), *part;
+    json_t *sheet = sheet_add(view, "critical", "The critical path, by call path",
+                              "Work before|s,In the call|s,Call path,Line"),
+           *part;
     size_t i;
     json_array_foreach (json_object_get(report, "critical_path"), i, part)
-        ADD_CELLS(sheet, "ffsO", json_field(part, "compute_s"), json_field(part, "comm_s"), say_path(json_object_get(part, "path"), " > "),
+        ADD_CELLS(sheet, "ffsO", json_field(part, "compute_s"), json_field(part, "comm_s"),
+                  say_path(json_object_get(part, "path"), " > "),
                   json_object_get(json_object_get(part, "where"), "line"));
 }
 
 const struct view views[] = {
     {"findings", "every finding, for the run and each region", findings_view},
-    {"layers", "the overhead tree and POP efficiencies, for the run, regions and constructs", layers_view},
+    {"layers", "the overhead tree and POP efficiencies, for the run, regions and constructs",
+     layers_view},
     {"ranks", "time by rank, and where each was if the job ended early", ranks_view},
     {"timeline", "useful and MPI time over the run", timeline_view},
     {"callgraph", "the BSP call graph, its hot chains and W + Hg + Sl", callgraph_view},

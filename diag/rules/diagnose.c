@@ -25,7 +25,8 @@ static void add_evidence(const struct walk *walk, const struct expr *expr, json_
 }
 
 /* A sentence is left out if its condition fails, or one of its values was not measured. */
-static json_t *write_text(const struct walk *walk, const struct rule *rule, enum rule_text which, json_t *evidence) {
+static json_t *write_text(const struct walk *walk, const struct rule *rule, enum rule_text which,
+                          json_t *evidence) {
     const char *whole = "", *before = "";
     bool skipping = false;
     EACH_PIECE (rule, piece) {
@@ -33,17 +34,23 @@ static json_t *write_text(const struct walk *walk, const struct rule *rule, enum
             continue;
         if (piece->starts_sentence) {
             before = whole;
-            skipping = (piece->condition && !value_is_true(evaluate(walk, piece->condition))) || (which == TEXT_TITLE && *whole);
+            skipping = (piece->condition && !value_is_true(evaluate(walk, piece->condition))) ||
+                       (which == TEXT_TITLE && *whole);
         }
-        struct value value = piece->value && !skipping ? evaluate(walk, piece->value) : text_value("");
+        struct value value =
+            piece->value && !skipping ? evaluate(walk, piece->value) : text_value("");
         skipping |= !value.type;
         if (skipping) {
             whole = before;
             continue;
         }
-        char *more = (char *)say("%s%s", piece->literal, value.type == VALUE_TEXT ? value.text : say_amount(value_number(value), piece->unit));
-        /* A list of ranks that starts a sentence gets a capital; a function's name stays as it is. */
-        if (piece->starts_sentence && !*piece->literal && (strncmp(more, "rank", 4) == 0 || strncmp(more, "the code", 8) == 0))
+        char *more = (char *)say(
+            "%s%s", piece->literal,
+            value.type == VALUE_TEXT ? value.text : say_amount(value_number(value), piece->unit));
+        /* A list of ranks that starts a sentence gets a capital; a function's name stays as it is.
+         */
+        if (piece->starts_sentence && !*piece->literal &&
+            (strncmp(more, "rank", 4) == 0 || strncmp(more, "the code", 8) == 0))
             *more = (char)toupper(*more);
         whole = say("%s%s%s", whole, piece->starts_sentence && *whole ? " " : "", more);
         add_evidence(walk, piece->value, evidence);
@@ -66,10 +73,12 @@ static bool is_finding(const struct rule *rule) {
 
 static json_t *refined_ids(const struct walk *walk, const struct rule *rule) {
     json_t *ids = json_array();
-    for (const struct rule *at = rule; at; at = at->parent < 0 ? NULL : &walk->rules->all[at->parent]) {
+    for (const struct rule *at = rule; at;
+         at = at->parent < 0 ? NULL : &walk->rules->all[at->parent]) {
         if (at != rule && is_finding(at) && strcmp(at->id, rule->id) != 0)
             add_once(ids, at->id);
-        for (const char *word = at->refines; *(word += strspn(word, ", ")); word += strcspn(word, ", "))
+        for (const char *word = at->refines; *(word += strspn(word, ", "));
+             word += strcspn(word, ", "))
             add_once(ids, say("%.*s", (int)strcspn(word, ", "), word));
     }
     return ids;
@@ -77,26 +86,34 @@ static json_t *refined_ids(const struct walk *walk, const struct rule *rule) {
 
 static json_t *place_json(const struct walk *walk, int fact, bool may_be_null) {
     bool is_known = fact != NO_FACT && walk->facts->all[fact].value.type;
-    return !is_known && may_be_null ? json_null() : place_to_json(is_known ? walk->facts->all[fact].place : (struct place){0});
+    return !is_known && may_be_null
+               ? json_null()
+               : place_to_json(is_known ? walk->facts->all[fact].place : (struct place){0});
 }
 
-static void add_finding(const struct walk *walk, const struct rule *rule, double gain_s, json_t *hypothesis) {
+static void add_finding(const struct walk *walk, const struct rule *rule, double gain_s,
+                        json_t *hypothesis) {
     json_t *evidence = json_copy(json_object_get(hypothesis, "evidence")), *ranks = json_array();
     for (int i = 0; rule->ranks != NO_FACT && i < walk->facts->all[rule->ranks].rank_count; i++)
         json_array_append_new(ranks, json_integer(walk->facts->all[rule->ranks].ranks[i]));
-    json_t *title = write_text(walk, rule, TEXT_TITLE, evidence), *explanation = write_text(walk, rule, TEXT_EXPLANATION, evidence);
+    json_t *title = write_text(walk, rule, TEXT_TITLE, evidence),
+           *explanation = write_text(walk, rule, TEXT_EXPLANATION, evidence);
     json_t *advice = write_text(walk, rule, TEXT_ADVICE, evidence);
-    json_array_append_new(walk->findings,
-        json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:I}", "id", rule->id, "refines", refined_ids(walk, rule),
-                  "gain_s", json_amount(gain_s), "ranks", ranks, "where", place_json(walk, rule->where, false),
-                  "cause", place_json(walk, rule->cause, true), "title", title, "explanation", explanation, "advice", advice,
-                  "evidence", evidence, "hypothesis", (json_int_t)json_array_size(walk->hypotheses) - 1));
+    json_array_append_new(
+        walk->findings,
+        json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:I}", "id", rule->id,
+                  "refines", refined_ids(walk, rule), "gain_s", json_amount(gain_s), "ranks", ranks,
+                  "where", place_json(walk, rule->where, false), "cause",
+                  place_json(walk, rule->cause, true), "title", title, "explanation", explanation,
+                  "advice", advice, "evidence", evidence, "hypothesis",
+                  (json_int_t)json_array_size(walk->hypotheses) - 1));
 }
 
 static void try_children(const struct walk *walk, int parent, json_int_t parent_hypothesis);
 
 /* A rule whose gain is the constant 0 has none to give, and holds on its test alone. */
-static void try_rule(const struct walk *walk, const struct rule *rule, json_int_t parent_hypothesis) {
+static void try_rule(const struct walk *walk, const struct rule *rule,
+                     json_int_t parent_hypothesis) {
     struct facts *facts = walk->facts;
     json_t *evidence = json_object();
     add_evidence(walk, rule->gain, evidence);
@@ -105,22 +122,28 @@ static void try_rule(const struct walk *walk, const struct rule *rule, json_int_
     double gain_s = fmin(fmax(value_number(gain), 0), facts->wall_s);
     add_evidence(walk, rule->test, evidence);
     struct value test = rule->test ? evaluate(walk, rule->test) : integer_value(1);
-    const char *verdict = rule->layer >= 0 && facts->run->layers_off & LAYER_BIT(rule->layer) ? "layer off"
-                          : test.type && !value_is_true(test)                                ? "test failed"
-                          : !test.type || !gain.type                                         ? "not measured"
-                          : !is_gainless && gain_s <= MATTERS * facts->wall_s                ? "too small" : "holds";
-    json_t *hypothesis = json_pack("{s:s, s:s, s:I, s:s?, s:s, s:o, s:s, s:o}", "name", rule->name, "claim", rule->claim,
-        "parent", parent_hypothesis, "construct", rule->for_each_construct ? FACT(construct)->value.text : NULL,
-        "verdict", verdict, "gain_s", json_amount(gain_s), "test", rule->test_source, "evidence", evidence);
+    const char *verdict = rule->layer >= 0 && facts->run->layers_off & LAYER_BIT(rule->layer)
+                              ? "layer off"
+                          : test.type && !value_is_true(test)                 ? "test failed"
+                          : !test.type || !gain.type                          ? "not measured"
+                          : !is_gainless && gain_s <= MATTERS * facts->wall_s ? "too small"
+                                                                              : "holds";
+    json_t *hypothesis =
+        json_pack("{s:s, s:s, s:I, s:s?, s:s, s:o, s:s, s:o}", "name", rule->name, "claim",
+                  rule->claim, "parent", parent_hypothesis, "construct",
+                  rule->for_each_construct ? FACT(construct)->value.text : NULL, "verdict", verdict,
+                  "gain_s", json_amount(gain_s), "test", rule->test_source, "evidence", evidence);
     json_array_append_new(walk->hypotheses, hypothesis);
     if (strcmp(verdict, "holds") != 0)
         return;
     if (is_finding(rule))
         add_finding(walk, rule, gain_s, hypothesis);
-    try_children(walk, (int)(rule - walk->rules->all), (json_int_t)json_array_size(walk->hypotheses) - 1);
+    try_children(walk, (int)(rule - walk->rules->all),
+                 (json_int_t)json_array_size(walk->hypotheses) - 1);
 }
 
-static void try_for_each_construct(const struct walk *walk, const struct rule *rule, json_int_t parent_hypothesis) {
+static void try_for_each_construct(const struct walk *walk, const struct rule *rule,
+                                   json_int_t parent_hypothesis) {
     enum { MOST_CONSTRUCTS = 128 };
     struct facts *facts = walk->facts;
     struct tally by_time = {0};
@@ -139,9 +162,11 @@ static void try_for_each_construct(const struct walk *walk, const struct rule *r
 
 static void try_children(const struct walk *walk, int parent, json_int_t parent_hypothesis) {
     bool has_construct = parent >= 0 && walk->rules->all[parent].for_each_construct;
-    for (const struct rule *rule = walk->rules->all; rule < walk->rules->all + walk->rules->count; rule++)
+    for (const struct rule *rule = walk->rules->all; rule < walk->rules->all + walk->rules->count;
+         rule++)
         if (rule->parent == parent)
-            (rule->for_each_construct && !has_construct ? try_for_each_construct : try_rule)(walk, rule, parent_hypothesis);
+            (rule->for_each_construct && !has_construct ? try_for_each_construct
+                                                        : try_rule)(walk, rule, parent_hypothesis);
 }
 
 static bool refines(const json_t *finding, const char *id) {
@@ -158,7 +183,8 @@ bool finding_matches(const json_t *finding, const char *id) {
 }
 
 static const char *construct_of(const struct walk *walk, const json_t *finding) {
-    return json_text(json_array_get(walk->hypotheses, (size_t)json_field(finding, "hypothesis")), "construct");
+    return json_text(json_array_get(walk->hypotheses, (size_t)json_field(finding, "hypothesis")),
+                     "construct");
 }
 
 /* A general finding goes once specific ones explain a fair part of it; else it keeps the rest. */
@@ -169,7 +195,8 @@ static json_t *drop_refined(const struct walk *walk) {
         double gain_s = json_field(general, "gain_s"), explained_s = 0;
         json_array_foreach (walk->findings, j, specific)
             if (refines(specific, json_text(general, "id")) &&
-                (!*construct_of(walk, specific) || strcmp(construct_of(walk, specific), construct_of(walk, general)) == 0))
+                (!*construct_of(walk, specific) ||
+                 strcmp(construct_of(walk, specific), construct_of(walk, general)) == 0))
                 explained_s += json_field(specific, "gain_s");
         if (explained_s > 0 && explained_s >= gain_s * 0.3)
             continue;
@@ -194,8 +221,11 @@ static void join_small_findings(json_t *findings, double wall_s) {
                 others++;
             }
         if (others)
-            json_object_set_new(first, "explanation", json_string(say("%s This place loses %s; the gain includes %s.",
-                json_text(first, "explanation"), say_amount(own_s, "s"), say_count(others, "smaller one"))));
+            json_object_set_new(
+                first, "explanation",
+                json_string(say("%s This place loses %s; the gain includes %s.",
+                                json_text(first, "explanation"), say_amount(own_s, "s"),
+                                say_count(others, "smaller one"))));
     }
     sort_by_field(findings, "gain_s");
 }
@@ -207,7 +237,8 @@ void rules_diagnose(const struct rules *rules, struct facts *facts, json_t *into
     json_decref(walk.findings);
     join_small_findings(findings, facts->wall_s);
     /* Findings without a gain, such as a deadlock, come first. */
-    for (size_t left = json_array_size(findings), last = left - 1; left && !json_field(json_array_get(findings, last), "gain_s"); left--) {
+    for (size_t left = json_array_size(findings), last = left - 1;
+         left && !json_field(json_array_get(findings, last), "gain_s"); left--) {
         json_array_insert(findings, 0, json_array_get(findings, last));
         json_array_remove(findings, last + 1);
     }

@@ -54,8 +54,8 @@ static bool read_expression(struct reader *reader, struct span span, struct expr
 }
 
 /* The position of the name among `count`, which lie `stride` bytes apart. */
-static bool read_choice(struct reader *reader, struct span span, const char *kind, const char *const *names,
-                        size_t stride, int count, int *into) {
+static bool read_choice(struct reader *reader, struct span span, const char *kind,
+                        const char *const *names, size_t stride, int count, int *into) {
     struct spelling spelling = {.typed = lowered(span)};
     for (*into = count - 1; *into >= 0; --*into) {
         const char *name = *(const char *const *)((const char *)names + (size_t)*into * stride);
@@ -63,15 +63,17 @@ static bool read_choice(struct reader *reader, struct span span, const char *kin
             return true;
         spelling_consider(&spelling, name);
     }
-    return reject(reader, span.start, say("there is no %s '%.60s'%s", kind, spelling.typed,
-                                          spelling.nearest ? say(" (did you mean '%s'?)", spelling.nearest) : ""));
+    return reject(reader, span.start,
+                  say("there is no %s '%.60s'%s", kind, spelling.typed,
+                      spelling.nearest ? say(" (did you mean '%s'?)", spelling.nearest) : ""));
 }
 
 static bool read_fact(struct reader *reader, struct span span, const char *sort, int *into) {
     if (!read_choice(reader, span, "fact", &fact_names->name, sizeof *fact_names, FACT_COUNT, into))
         return false;
     return strncmp(fact_names[*into].help, sort, strlen(sort)) == 0 ||
-           reject(reader, span.start, say("this needs a fact that 'pdiag facts' marks as '%s'", sort));
+           reject(reader, span.start,
+                  say("this needs a fact that 'pdiag facts' marks as '%s'", sort));
 }
 
 static bool read_placeholder(struct reader *reader, struct span span, struct piece *piece) {
@@ -84,16 +86,20 @@ static bool read_placeholder(struct reader *reader, struct span span, struct pie
     return read_expression(reader, span, &piece->value);
 }
 
-static bool read_sentence(struct reader *reader, enum rule_text text, struct span condition, struct span span) {
+static bool read_sentence(struct reader *reader, enum rule_text text, struct span condition,
+                          struct span span) {
     for (const char *at = span.start; at < span.end;) {
         const char *open = memchr(at, '{', (size_t)(span.end - at));
         const char *close = open ? memchr(open, '}', (size_t)(span.end - open)) : NULL;
         struct piece *piece = pdiag_buffer_extend(&reader->rule.pieces, sizeof *piece);
         if (!piece || (open && !close))
-            return reject(reader, open ? open : at, piece ? "this '{' has no '}'" : "out of memory");
-        *piece = (struct piece){.text = text, .starts_sentence = at == span.start,
+            return reject(reader, open ? open : at,
+                          piece ? "this '{' has no '}'" : "out of memory");
+        *piece = (struct piece){.text = text,
+                                .starts_sentence = at == span.start,
                                 .literal = flattened((struct span){at, open ? open : span.end})};
-        if (piece->starts_sentence && condition.start && !read_expression(reader, condition, &piece->condition))
+        if (piece->starts_sentence && condition.start &&
+            !read_expression(reader, condition, &piece->condition))
             return false;
         if (open && !read_placeholder(reader, (struct span){open + 1, close}, piece))
             return false;
@@ -111,9 +117,23 @@ static const char *find_assignment(struct span line) {
 }
 
 static bool read_entry(struct reader *reader, struct span entry) {
-    enum { ID = RULE_TEXTS, CLAIM, REFINES, PARENT, LAYER, EACH, TEST, GAIN, RANKS, WHERE, CAUSE, KEY_COUNT };
-    static const char *const keys[KEY_COUNT] = {"title", "explanation", "advice", "id", "claim", "refines", "parent",
-                                                "layer", "each", "test", "gain", "ranks", "where", "cause"};
+    enum {
+        ID = RULE_TEXTS,
+        CLAIM,
+        REFINES,
+        PARENT,
+        LAYER,
+        EACH,
+        TEST,
+        GAIN,
+        RANKS,
+        WHERE,
+        CAUSE,
+        KEY_COUNT
+    };
+    static const char *const keys[KEY_COUNT] = {"title",   "explanation", "advice", "id",   "claim",
+                                                "refines", "parent",      "layer",  "each", "test",
+                                                "gain",    "ranks",       "where",  "cause"};
     static const char *const subjects[] = {"run", "construct"};
     struct rule *rule = &reader->rule;
     const char *equals = find_assignment(entry), *key_end = entry.start;
@@ -121,26 +141,36 @@ static bool read_entry(struct reader *reader, struct span entry) {
         return reject(reader, entry.start, "expected 'key = value'");
     while (isalpha((unsigned char)*key_end))
         key_end++;
-    struct span value = trimmed(equals + 1, entry.end), rest = trimmed(key_end, equals), condition = {0};
+    struct span value = trimmed(equals + 1, entry.end), rest = trimmed(key_end, equals),
+                condition = {0};
     int key, subject;
-    if (!read_choice(reader, (struct span){entry.start, key_end}, "key", keys, sizeof *keys, KEY_COUNT, &key))
+    if (!read_choice(reader, (struct span){entry.start, key_end}, "key", keys, sizeof *keys,
+                     KEY_COUNT, &key))
         return false;
     if (rest.start < rest.end && (key >= RULE_TEXTS || strncasecmp(rest.start, "if", 2) != 0))
-        return reject(reader, rest.start, "expected '='; only a title, explanation or advice takes 'if'");
+        return reject(reader, rest.start,
+                      "expected '='; only a title, explanation or advice takes 'if'");
     if (rest.start < rest.end)
         condition = (struct span){rest.start + 2, rest.end};
     switch (key) {
     case ID: return (rule->id = lowered(value));
     case CLAIM: return (rule->claim = flattened(value));
     case REFINES: return (rule->refines = lowered(value));
-    case PARENT: return read_choice(reader, value, "earlier rule", &reader->rules->all->name, sizeof *rule, reader->rules->count, &rule->parent);
-    case LAYER: return read_choice(reader, value, "layer", layer_names, sizeof *layer_names, LAYER_COUNT, &rule->layer);
+    case PARENT:
+        return read_choice(reader, value, "earlier rule", &reader->rules->all->name, sizeof *rule,
+                           reader->rules->count, &rule->parent);
+    case LAYER:
+        return read_choice(reader, value, "layer", layer_names, sizeof *layer_names, LAYER_COUNT,
+                           &rule->layer);
     case EACH:
-        if (!read_choice(reader, value, "subject", subjects, sizeof *subjects, COUNT_OF(subjects), &subject))
+        if (!read_choice(reader, value, "subject", subjects, sizeof *subjects, COUNT_OF(subjects),
+                         &subject))
             return false;
         rule->for_each_construct = subject;
         return true;
-    case TEST: rule->test_source = flattened(value); return read_expression(reader, value, &rule->test);
+    case TEST:
+        rule->test_source = flattened(value);
+        return read_expression(reader, value, &rule->test);
     case GAIN: return read_expression(reader, value, &rule->gain);
     case RANKS: return read_fact(reader, value, "ranks:", &rule->ranks);
     case WHERE: return read_fact(reader, value, "place:", &rule->where);
@@ -164,7 +194,8 @@ static const char *entry_end(const char *text, const char *start) {
     const char *line = start, *end = line_end(start);
     while (line > text && line[-1] != '\n')
         line--;
-    for (size_t indent; *end && (indent = strspn(end + 1, " \t")) > (size_t)(start - line) && !strchr("\r\n#[", end[1 + indent]);)
+    for (size_t indent; *end && (indent = strspn(end + 1, " \t")) > (size_t)(start - line) &&
+                        !strchr("\r\n#[", end[1 + indent]);)
         end = line_end(end + 1);
     return end;
 }
@@ -180,10 +211,12 @@ static bool read_rule(struct reader *reader, const char *at) {
     for (int i = 0; i < reader->rules->count; i++)
         if (strcmp(reader->rules->all[i].name, rule->name) == 0)
             return reject(reader, at + 1, "there is already a rule of this name");
-    for (at = skip_blanks_and_comments(close + 1); *at && *at != '['; at = skip_blanks_and_comments(entry_end(reader->text, at)))
+    for (at = skip_blanks_and_comments(close + 1); *at && *at != '[';
+         at = skip_blanks_and_comments(entry_end(reader->text, at)))
         if (!read_entry(reader, (struct span){at, entry_end(reader->text, at)}))
             return false;
-    rule->for_each_construct |= rule->parent >= 0 && reader->rules->all[rule->parent].for_each_construct;
+    rule->for_each_construct |=
+        rule->parent >= 0 && reader->rules->all[rule->parent].for_each_construct;
     return rule->gain || reject(reader, header, "the rule has no 'gain'");
 }
 
@@ -200,9 +233,15 @@ static void rule_free(struct rule *rule) {
 void rules_read(struct rules *rules, const char *origin, const char *text, json_t *problems) {
     enum { MOST_PROBLEMS = 16 };
     struct reader reader = {.rules = rules, .origin = origin, .text = text};
-    for (const char *at = skip_blanks_and_comments(text); *at && json_array_size(problems) < MOST_PROBLEMS;) {
-        reader.rule = (struct rule){.refines = "", .test_source = "", .parent = -1, .layer = -1,
-                                    .ranks = NO_FACT, .where = NO_FACT, .cause = NO_FACT};
+    for (const char *at = skip_blanks_and_comments(text);
+         *at && json_array_size(problems) < MOST_PROBLEMS;) {
+        reader.rule = (struct rule){.refines = "",
+                                    .test_source = "",
+                                    .parent = -1,
+                                    .layer = -1,
+                                    .ranks = NO_FACT,
+                                    .where = NO_FACT,
+                                    .cause = NO_FACT};
         if (read_rule(&reader, at)) {
             rules->all[rules->count++] = reader.rule;
         } else {

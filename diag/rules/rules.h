@@ -5,7 +5,8 @@
 enum { MOST_RULES = 512, MOST_RULE_FILE_BYTES = 256 << 10, NO_FACT = -1 };
 enum rule_text { TEXT_TITLE, TEXT_EXPLANATION, TEXT_ADVICE, RULE_TEXTS };
 
-/* Literal text, then perhaps a value. A sentence with a condition starts with a piece that has it. */
+/* Literal text, then perhaps a value. A sentence with a condition starts with a piece that has it.
+ */
 struct piece {
     enum rule_text text;
     bool starts_sentence;

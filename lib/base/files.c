@@ -57,7 +57,8 @@ bool file_write_atomically(const char *path, const void *bytes, size_t size) {
     /* A rename would replace a device, a pipe or a link such as /dev/stdout. */
     struct stat existing;
     if (lstat(path, &existing) == 0 && !S_ISREG(existing.st_mode))
-        return write_and_close(open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), bytes, size);
+        return write_and_close(open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), bytes,
+                               size);
     /* Past this limit the kernel would kill the program with SIGXFSZ. */
     struct rlimit largest;
     if (getrlimit(RLIMIT_FSIZE, &largest) == 0 && size > largest.rlim_cur) {

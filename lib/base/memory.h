@@ -7,7 +7,8 @@ EXPORT void *pdiag_map(size_t size);
 void memory_touch(void *pages, size_t size);
 void memory_unmap(void *pages, size_t size);
 
-/* While this thread avoids malloc, growth takes fresh pages and nothing is freed: async-signal-safe. */
+/* While this thread avoids malloc, growth takes fresh pages and nothing is freed:
+ * async-signal-safe. */
 void memory_avoid_malloc(bool avoid);
 void memory_free(void *block);
 

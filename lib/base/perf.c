@@ -11,12 +11,15 @@ static int open_event(struct perf_event_attr attributes) {
 }
 
 int perf_open_sampler(int64_t period_ns) {
-    return open_event((struct perf_event_attr){.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK,
-                                               .sample_period = (uint64_t)period_ns, .sample_type = PERF_SAMPLE_IP});
+    return open_event((struct perf_event_attr){.type = PERF_TYPE_SOFTWARE,
+                                               .config = PERF_COUNT_SW_TASK_CLOCK,
+                                               .sample_period = (uint64_t)period_ns,
+                                               .sample_type = PERF_SAMPLE_IP});
 }
 
 bool perf_counts_instructions(void) {
-    int file = open_event((struct perf_event_attr){.type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_INSTRUCTIONS});
+    int file = open_event(
+        (struct perf_event_attr){.type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_INSTRUCTIONS});
     uint64_t count = 0;
     bool counts = file >= 0 && read(file, &count, sizeof count) == sizeof count && count;
     if (file >= 0)

@@ -40,11 +40,14 @@ static struct value apply_to_integers(enum operation operation, int64_t a, int64
     bool divides = b != 0 && (a != INT64_MIN || b != -1), shifts = b >= 0 && b < 64;
     switch (operation) {
     case OP_ADD: return __builtin_add_overflow(a, b, &result) ? UNDEFINED : integer_value(result);
-    case OP_SUBTRACT: return __builtin_sub_overflow(a, b, &result) ? UNDEFINED : integer_value(result);
-    case OP_MULTIPLY: return __builtin_mul_overflow(a, b, &result) ? UNDEFINED : integer_value(result);
+    case OP_SUBTRACT:
+        return __builtin_sub_overflow(a, b, &result) ? UNDEFINED : integer_value(result);
+    case OP_MULTIPLY:
+        return __builtin_mul_overflow(a, b, &result) ? UNDEFINED : integer_value(result);
     case OP_DIVIDE: return divides ? integer_value(a / b) : UNDEFINED;
     case OP_REMAINDER: return divides ? integer_value(a % b) : UNDEFINED;
-    case OP_SHIFT_LEFT: return shifts && a >= 0 && a <= INT64_MAX >> b ? integer_value(a << b) : UNDEFINED;
+    case OP_SHIFT_LEFT:
+        return shifts && a >= 0 && a <= INT64_MAX >> b ? integer_value(a << b) : UNDEFINED;
     case OP_SHIFT_RIGHT: return shifts ? integer_value(a >> b) : UNDEFINED;
     case OP_BIT_AND: return integer_value(a & b);
     case OP_BIT_XOR: return integer_value(a ^ b);
@@ -73,7 +76,7 @@ static struct value compare(enum operation operation, struct value a, struct val
         order = strcmp(a.text, b.text);
     else if (a.type == VALUE_INTEGER && b.type == VALUE_INTEGER)
         order = (a.integer > b.integer) - (a.integer < b.integer);
-    bool outcomes[] = {order < 0, order <= 0, order > 0, order >= 0, order == 0, order != 0};
+    bool outcomes[] = {order<0, order <= 0, order> 0, order >= 0, order == 0, order != 0};
     return integer_value(outcomes[operation - OP_LESS]);
 }
 
@@ -103,7 +106,8 @@ static struct value evaluate(const struct evaluation *run, int position) {
         return apply_unary(operation, first);
     if (operation == OP_CHOOSE && first.type) {
         struct value chosen = evaluate(run, node->operands[value_is_true(first) ? 1 : 2]);
-        return node->is_real && chosen.type == VALUE_INTEGER ? real_value(value_number(chosen)) : chosen;
+        return node->is_real && chosen.type == VALUE_INTEGER ? real_value(value_number(chosen))
+                                                             : chosen;
     }
     if (operation != OP_AND && operation != OP_OR)
         return apply_binary(operation, first, evaluate(run, node->operands[1]));

@@ -74,7 +74,8 @@ static bool define_one(struct objects *objects, const char *start, const char *e
     if (objects->count == MOST_OBJECTS)
         return fail(&error->cause, "there are more than %d objects", MOST_OBJECTS);
     if (name_is_taken(objects, start, length))
-        return fail(&error->cause, "'%.*s' already names a property or an object", (int)length, start);
+        return fail(&error->cause, "'%.*s' already names a property or an object", (int)length,
+                    start);
     struct expr *expr = objects_parse(objects, equals + 1, (size_t)(end - equals - 1), error);
     error->offset += (size_t)(equals + 1 - start);
     if (!expr)

@@ -4,10 +4,27 @@
 #include "lib/expr/expr.h"
 
 enum property {
-    PROPERTY_RANK, PROPERTY_HOST, PROPERTY_THREAD, PROPERTY_LEVEL, PROPERTY_TEAM_SIZE,
-    PROPERTY_ANCESTOR, PROPERTY_CPU, PROPERTY_CORE, PROPERTY_NUMA, PROPERTY_PACKAGE,
-    PROPERTY_REGION, PROPERTY_FUNCTION, PROPERTY_IN_PATH, PROPERTY_CALL, PROPERTY_PEER,
-    PROPERTY_TAG, PROPERTY_COMM, PROPERTY_BYTES, PROPERTY_BUFFER, PROPERTY_TIME, PROPERTY_COUNT
+    PROPERTY_RANK,
+    PROPERTY_HOST,
+    PROPERTY_THREAD,
+    PROPERTY_LEVEL,
+    PROPERTY_TEAM_SIZE,
+    PROPERTY_ANCESTOR,
+    PROPERTY_CPU,
+    PROPERTY_CORE,
+    PROPERTY_NUMA,
+    PROPERTY_PACKAGE,
+    PROPERTY_REGION,
+    PROPERTY_FUNCTION,
+    PROPERTY_IN_PATH,
+    PROPERTY_CALL,
+    PROPERTY_PEER,
+    PROPERTY_TAG,
+    PROPERTY_COMM,
+    PROPERTY_BYTES,
+    PROPERTY_BUFFER,
+    PROPERTY_TIME,
+    PROPERTY_COUNT
 };
 extern const struct expr_name property_names[PROPERTY_COUNT];
 
@@ -19,7 +36,8 @@ struct objects {
     size_t count;
 };
 
-/* Reads "name = expression; ..." or "@file". A bad definition is left out and told to `complain`. */
+/* Reads "name = expression; ..." or "@file". A bad definition is left out and told to `complain`.
+ */
 void objects_define(struct objects *objects, const char *definitions, const char *origin,
                     void (*complain)(const char *message));
 /* An expression over the properties and these objects. */

@@ -23,12 +23,12 @@ static const struct binary {
     int precedence;
     enum operation operation;
 } binaries[] = {
-    {"||", 1, OP_OR},          {"&&", 2, OP_AND},         {"==", 6, OP_EQUAL},
-    {"!=", 6, OP_NOT_EQUAL},   {"<=", 7, OP_LESS_EQUAL},  {">=", 7, OP_GREATER_EQUAL},
-    {"<<", 8, OP_SHIFT_LEFT},  {">>", 8, OP_SHIFT_RIGHT}, {"|", 3, OP_BIT_OR},
-    {"^", 4, OP_BIT_XOR},      {"&", 5, OP_BIT_AND},      {"<", 7, OP_LESS},
-    {">", 7, OP_GREATER},      {"+", 9, OP_ADD},          {"-", 9, OP_SUBTRACT},
-    {"*", 10, OP_MULTIPLY},    {"/", 10, OP_DIVIDE},      {"%", 10, OP_REMAINDER},
+    {"||", 1, OP_OR},         {"&&", 2, OP_AND},         {"==", 6, OP_EQUAL},
+    {"!=", 6, OP_NOT_EQUAL},  {"<=", 7, OP_LESS_EQUAL},  {">=", 7, OP_GREATER_EQUAL},
+    {"<<", 8, OP_SHIFT_LEFT}, {">>", 8, OP_SHIFT_RIGHT}, {"|", 3, OP_BIT_OR},
+    {"^", 4, OP_BIT_XOR},     {"&", 5, OP_BIT_AND},      {"<", 7, OP_LESS},
+    {">", 7, OP_GREATER},     {"+", 9, OP_ADD},          {"-", 9, OP_SUBTRACT},
+    {"*", 10, OP_MULTIPLY},   {"/", 10, OP_DIVIDE},      {"%", 10, OP_REMAINDER},
 };
 
 static const struct builtin {
@@ -234,16 +234,21 @@ struct expr *expr_parse(const char *text, size_t size, const struct expr_name *n
     }
     char *copy = strndup(text, size);
     struct expr *expr = calloc(1, sizeof *expr + size + 1);
-    struct parser parser = {
-        .start = copy, .at = copy, .names = names, .name_count = name_count, .expr = expr, .error = error};
+    struct parser parser = {.start = copy,
+                            .at = copy,
+                            .names = names,
+                            .name_count = name_count,
+                            .expr = expr,
+                            .error = error};
     if (expr)
         expr->nodes = malloc((size + 1) * sizeof *expr->nodes);
     if (copy && expr && expr->nodes) {
         parser.next_text = expr->texts;
         expr->root = parse_choice(&parser);
         if (peek(&parser))
-            reject(&parser, "%s", *parser.at == '=' ? "'=' does not compare; write '=='"
-                                                    : "expected an operator or the end");
+            reject(&parser, "%s",
+                   *parser.at == '=' ? "'=' does not compare; write '=='"
+                                     : "expected an operator or the end");
     } else {
         reject(&parser, "%s", "out of memory");
     }

@@ -2,6 +2,7 @@
 #pragma once
 #include "lib/front/parts.h"
 
+// clang-format off
 enum {
 #define INTERPOSE(name, family) INDEX_##name,
 #include "mpi_names.h"
@@ -11,6 +12,7 @@ enum {
 #undef INTERPOSE
     INTERPOSED_COUNT
 };
+// clang-format on
 
 extern void *front_slots[INTERPOSED_COUNT];
 extern const char *const front_names[INTERPOSED_COUNT];
@@ -33,7 +35,8 @@ void *core_function(const char *name);
 extern __typeof__(&pdiag_core_sigaction) core_sigaction;
 
 /* Offers each import of each loaded object to `replace`, which may change the target. */
-void patch_imports(void *(*replace)(const char *object, const char *symbol, void *target, bool weak));
+void patch_imports(void *(*replace)(const char *object, const char *symbol, void *target,
+                                    bool weak));
 
 /* In a launcher, makes ranks on other hosts inherit the preload and the settings. */
 void prepare_launcher(void);

@@ -58,7 +58,8 @@ static int patch_object(struct dl_phdr_info *info, size_t size, void *replace) {
             object.read_only_start = start;
             object.read_only_end = start + segment->p_memsz;
         }
-        for (const ElfW(Dyn) *entry = (void *)start; segment->p_type == PT_DYNAMIC && entry->d_tag; entry++)
+        for (const ElfW(Dyn) *entry = (void *)start; segment->p_type == PT_DYNAMIC && entry->d_tag;
+             entry++)
             if (entry->d_tag < DT_NUM)
                 object.dynamic[entry->d_tag] = entry->d_un.d_val;
     }

@@ -17,7 +17,8 @@ static void forward_settings(void) {
         char name[128];
         if (!equals || strncasecmp(environ[i], "PDIAG_", 6) != 0)
             continue;
-        snprintf(name, sizeof name, FORWARDED_PREFIX "%.*s", (int)(equals - environ[i]), environ[i]);
+        snprintf(name, sizeof name, FORWARDED_PREFIX "%.*s", (int)(equals - environ[i]),
+                 environ[i]);
         setenv(name, equals + 1, 1);
     }
 }
@@ -32,7 +33,8 @@ static void preload_through(const char *agent_variable) {
     /* The user's other preloads stay. pdiag's own gets its full path. */
     char preloads[2 * PATH_MAX] = "", all[PATH_MAX];
     snprintf(all, sizeof all, "%s", getenv("LD_PRELOAD") ? getenv("LD_PRELOAD") : library);
-    for (char *rest, *entry = strtok_r(all, ": ", &rest); entry; entry = strtok_r(NULL, ": ", &rest))
+    for (char *rest, *entry = strtok_r(all, ": ", &rest); entry;
+         entry = strtok_r(NULL, ": ", &rest))
         snprintf(preloads + strlen(preloads), sizeof preloads - strlen(preloads), "%s%s",
                  *preloads ? ":" : "", strstr(entry, "libpdiag.so") ? library : entry);
     if (asprintf(&agent, "/usr/bin/env LD_PRELOAD=%s%s%s", preloads, own_agent ? " " : "",
@@ -44,7 +46,8 @@ static void preload_through(const char *agent_variable) {
 
 void prepare_launcher(void) {
     char program[PATH_MAX] = "";
-    const char *name = readlink("/proc/self/exe", program, sizeof program - 1) > 0 ? strrchr(program, '/') : NULL;
+    const char *name =
+        readlink("/proc/self/exe", program, sizeof program - 1) > 0 ? strrchr(program, '/') : NULL;
     bool version_4 = name && strcmp(name, "/orterun") == 0;
     bool version_5 = name && (strcmp(name, "/prte") == 0 || strcmp(name, "/prterun") == 0);
     if (!version_4 && !version_5)

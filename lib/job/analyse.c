@@ -58,9 +58,10 @@ static size_t events_at_level(const struct event_log *log, int level, struct pro
             continue;
         bool is_step = event->flags & EVENT_ENDS_STEP;
         if (profile)
-            ADD_ROW(profile, events, .rank = pdiag_recorder.rank, .index = (int64_t)count, .site = sites[event->site].id,
-                    .flags = event->flags, .enter_ns = event->enter, .time_ns = event->exit - event->enter,
-                    .gap_ns = event->gap, .peer = is_step ? 0 : event->peer,
+            ADD_ROW(profile, events, .rank = pdiag_recorder.rank, .index = (int64_t)count,
+                    .site = sites[event->site].id, .flags = event->flags, .enter_ns = event->enter,
+                    .time_ns = event->exit - event->enter, .gap_ns = event->gap,
+                    .peer = is_step ? 0 : event->peer,
                     .key = is_step ? event->step_compute : event->key, .bytes = event->bytes);
         count++;
     }
@@ -68,7 +69,8 @@ static size_t events_at_level(const struct event_log *log, int level, struct pro
 }
 
 /* The profile keeps the windows of a level at which every rank's share fits. */
-static void store_events(struct exchange *exchange, const struct event_log *log, int64_t level, struct profile *profile) {
+static void store_events(struct exchange *exchange, const struct event_log *log, int64_t level,
+                         struct profile *profile) {
     enum { FEWEST_USEFUL_EVENTS = 128 };
     size_t share = STORED_EVENTS / (size_t)exchange->size;
     if (share < FEWEST_USEFUL_EVENTS)
@@ -81,19 +83,27 @@ static void store_events(struct exchange *exchange, const struct event_log *log,
     ADD_ROW(profile, run, .stored_level = level);
 }
 
-static void replay_log(struct exchange *exchange, struct snapshot *snapshot, int level, int64_t end_ns) {
+static void replay_log(struct exchange *exchange, struct snapshot *snapshot, int level,
+                       int64_t end_ns) {
     struct thread *thread = pdiag_recorder.main;
     convert_to_job_time(thread->log, end_ns);
-    struct replay_site *sites = pdiag_injected("no_memory_on_rank") == exchange->first + 1 ? NULL : calloc(thread->sites.count, sizeof *sites);
-    struct replay_rank rank = {thread->log->events, thread->log->count, sites, thread->sites.count, snapshot->profile};
+    struct replay_site *sites = pdiag_injected("no_memory_on_rank") == exchange->first + 1
+                                    ? NULL
+                                    : calloc(thread->sites.count, sizeof *sites);
+    struct replay_rank rank = {thread->log->events, thread->log->count, sites, thread->sites.count,
+                               snapshot->profile};
     EACH_POOLED (thread->sites, site, site)
         if (sites)
             site_for_replay(thread, site, snapshot->now, &sites[site->number]);
     struct replay_job job = {
-        .exchange = exchange, .ranks = sites ? &rank : NULL, .level = level, .end_ns = end_ns,
+        .exchange = exchange,
+        .ranks = sites ? &rank : NULL,
+        .level = level,
+        .end_ns = end_ns,
         .segment_calls = affordable_segment(exchange),
         .scenarios = {[SCENARIO_NO_PDIAG].saved_ns_per_call = snapshot->call_cost_ns,
-                      [SCENARIO_IDEAL_NETWORK].new_network = true, [SCENARIO_EVEN_WORK].even_work = true}};
+                      [SCENARIO_IDEAL_NETWORK].new_network = true,
+                      [SCENARIO_EVEN_WORK].even_work = true}};
     if (!replay(&job)) {
         free(sites);
         profile_free(snapshot->profile);
@@ -120,7 +130,8 @@ void analyse_rank(struct exchange *exchange, struct snapshot *snapshot) {
         if (!agreed[2] && thread->log)
             replay_log(exchange, snapshot, (int)agreed[1], agreed[0]);
         else
-            pdiag_note("who waited for whom", "there is no event log, so waiting is estimated from the calls' times");
+            pdiag_note("who waited for whom",
+                       "there is no event log, so waiting is estimated from the calls' times");
     }
     snapshot_take(snapshot);
     free(snapshot->replayed);

@@ -36,7 +36,8 @@ int64_t pdiag_injected(const char *name) {
 }
 
 static const char *program_name(void) {
-    return program_invocation_name && *program_invocation_name ? program_invocation_name : program_path();
+    return program_invocation_name && *program_invocation_name ? program_invocation_name
+                                                               : program_path();
 }
 
 void pdiag_job_name(int64_t tag, bool is_child) {
@@ -50,7 +51,8 @@ void pdiag_job_name(int64_t tag, bool is_child) {
     pdiag_job.name.id = hash_to_id(hash_mix((uint64_t)tag, tag > 0 ? (uint64_t)now : 0));
     pdiag_job.name.is_default = !chosen || is_child;
     if (!chosen)
-        snprintf(file, sizeof file, "%.100s.%s%lld.pdiag.json", name ? name + 1 : program_name(), when, llabs(tag));
+        snprintf(file, sizeof file, "%.100s.%s%lld.pdiag.json", name ? name + 1 : program_name(),
+                 when, llabs(tag));
     else if (strcasecmp(chosen, "none") != 0)
         snprintf(file, sizeof file, is_child ? "%s.%lld" : "%s", chosen, llabs(tag));
     *pdiag_job.name.output = '\0';
@@ -94,7 +96,8 @@ void pdiag_core_start(int64_t started_ticks, const char *folder) {
         pdiag_warn("this run is not profiled: out of memory");
         return;
     }
-    /* Without MPI, the run is the whole process. What pdiag has just done was not the program's work. */
+    /* Without MPI, the run is the whole process. What pdiag has just done was not the program's
+     * work. */
     recorder->main->account->sums.chore_ticks += recorder->started - opened;
     recorder->main->since -= opened - started_ticks;
     recorder->started = started_ticks;
@@ -133,7 +136,8 @@ static bool has_profiled_ancestor(void) {
 
 void job_uses_openmp(void) {
     static bool seen;
-    if (__atomic_exchange_n(&seen, true, __ATOMIC_RELAXED) || phase != JOB_IDLE || has_profiled_ancestor())
+    if (__atomic_exchange_n(&seen, true, __ATOMIC_RELAXED) || phase != JOB_IDLE ||
+        has_profiled_ancestor())
         return;
     pdiag_job_name(process, false);
     start_running();
@@ -187,12 +191,14 @@ static void prepare_snapshot(struct snapshot *snapshot, struct profile *profile)
     snapshot->call_cost_ns = pdiag_job.call_cost_ns;
     snapshot->switch_cost_ns = switch_cost_ns;
     snapshot->replayed = NULL;
-    snapshot->usage = (struct usage){usage.system_ns - usage_at_start.system_ns, usage.file_bytes - usage_at_start.file_bytes, usage.peak_kib};
+    snapshot->usage = (struct usage){usage.system_ns - usage_at_start.system_ns,
+                                     usage.file_bytes - usage_at_start.file_bytes, usage.peak_kib};
 }
 
 static void describe_job(struct profile *profile) {
-    ADD_ROW(profile, run, .job = pdiag_job.name.id, .started_s = pdiag_job.name.started_s, .launcher = pdiag_job.launcher,
-            .program = profile_intern(profile, program_name()), .mpi = profile_intern(profile, pdiag_job.mpi),
+    ADD_ROW(profile, run, .job = pdiag_job.name.id, .started_s = pdiag_job.name.started_s,
+            .launcher = pdiag_job.launcher, .program = profile_intern(profile, program_name()),
+            .mpi = profile_intern(profile, pdiag_job.mpi),
             .openmp = profile_intern(profile, LOAD(pdiag_job.openmp)),
             .pattern = profile_intern(profile, pdiag_recorder.options.pattern));
 }
@@ -213,10 +219,14 @@ static void write_part(const struct profile *profile) {
 
 static void add_stop(struct profile *profile, int reason, int64_t now) {
     const struct thread *thread = pdiag_recorder.main;
-    struct stop_row stop = {.rank = pdiag_recorder.rank, .reason = phase == JOB_STOPPED ? STOP_FINALIZED : reason, .peer = NO_PEER};
-    if (phase != JOB_STOPPED && thread->call.site && (thread->activity == DOING_MPI || thread->polls.count)) {
+    struct stop_row stop = {.rank = pdiag_recorder.rank,
+                            .reason = phase == JOB_STOPPED ? STOP_FINALIZED : reason,
+                            .peer = NO_PEER};
+    if (phase != JOB_STOPPED && thread->call.site &&
+        (thread->activity == DOING_MPI || thread->polls.count)) {
         stop.site = thread->call.site->id;
-        stop.waited_ns = ticks_to_ns(now - (thread->polls.count ? thread->polls.started : thread->call.enter));
+        stop.waited_ns =
+            ticks_to_ns(now - (thread->polls.count ? thread->polls.started : thread->call.enter));
     }
     if (pdiag_job.describe_wait)
         pdiag_job.describe_wait(thread, &stop);
@@ -226,8 +236,9 @@ static void add_stop(struct profile *profile, int reason, int64_t now) {
 
 static void announce_parts(void) {
     char line[2 * PATH_MAX] = "pdiag: ";
-    append_text(line, sizeof line, *part_path ? "the run is incomplete; see what was saved with: pdiag report "
-                                              : "the run is incomplete, and nothing could be saved beside ");
+    append_text(line, sizeof line,
+                *part_path ? "the run is incomplete; see what was saved with: pdiag report "
+                           : "the run is incomplete, and nothing could be saved beside ");
     append_text(line, sizeof line, pdiag_job.name.output);
     append_text(make_printable(line), sizeof line, "\n");
     ssize_t ignored = write(STDERR_FILENO, line, strlen(line));
@@ -265,11 +276,13 @@ bool pdiag_job_save_part(int reason) {
 
 void pdiag_job_announce_parts(void) {
     static bool announced;
-    if (getpid() == process && phase != JOB_IDLE && *pdiag_job.name.output && !__atomic_exchange_n(&announced, true, __ATOMIC_RELAXED))
+    if (getpid() == process && phase != JOB_IDLE && *pdiag_job.name.output &&
+        !__atomic_exchange_n(&announced, true, __ATOMIC_RELAXED))
         announce_parts();
 }
 
-/* A namespace of its own keeps the diagnosis from the program's JSON library, allocator and locale. */
+/* A namespace of its own keeps the diagnosis from the program's JSON library, allocator and locale.
+ */
 static void *open_diagnosis(void) {
     char path[PATH_MAX];
     library_sibling("libpdiag-diag.so", path, sizeof path);
@@ -285,14 +298,17 @@ static void diagnose(struct profile *profile) {
     struct buffer bytes = {0};
     void *library = open_diagnosis();
     wire_encode(profile, &bytes);
-    for (int copy = 2; pdiag_job.name.is_default && *pdiag_job.name.output && access(pdiag_job.name.output, F_OK) == 0 && copy < 64; copy++)
+    for (int copy = 2; pdiag_job.name.is_default && *pdiag_job.name.output &&
+                       access(pdiag_job.name.output, F_OK) == 0 && copy < 64;
+         copy++)
         append_text(pdiag_job.name.output, sizeof pdiag_job.name.output, "+");
     if (bytes.failed) {
         pdiag_warn("there is no report: out of memory");
     } else if (library) {
         __typeof__(&pdiag_diagnose) run = dlsym(library, "pdiag_diagnose");
-        run(&(struct diagnosis_request){bytes.bytes, bytes.size, pdiag_job.name.output, start_folder,
-                                        pdiag_recorder.options.baseline, pdiag_recorder.options.rules});
+        run(&(struct diagnosis_request){bytes.bytes, bytes.size, pdiag_job.name.output,
+                                        start_folder, pdiag_recorder.options.baseline,
+                                        pdiag_recorder.options.rules});
     } else {
         pdiag_warn("there is no summary: %s", dlerror());
         if (*pdiag_job.name.output)
@@ -341,7 +357,8 @@ void pdiag_job_finish(struct exchange *exchange) {
 
 void pdiag_core_exit(void) {
     if (getpid() == process && pdiag_job.has_session && !pdiag_job.mpi && launched_as_first_rank())
-        pdiag_warn("this program's MPI is not measured: it uses sessions, and never calls MPI_Init");
+        pdiag_warn(
+            "this program's MPI is not measured: it uses sessions, and never calls MPI_Init");
     if (getpid() != process || phase != JOB_RUNNING)
         return;
     if (pdiag_job.mpi) {

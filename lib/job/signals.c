@@ -1,4 +1,5 @@
-/* Saves this rank's part when a signal is about to end the job, then does what the program would. */
+/* Saves this rank's part when a signal is about to end the job, then does what the program would.
+ */
 #include "lib/front/parts.h"
 #include "lib/job/job.h"
 
@@ -53,7 +54,8 @@ static void on_signal(int number, siginfo_t *details, void *context) {
         action.sa_handler(number);
 }
 
-/* pdiag's handler takes the program's mask and flags, so that system calls restart as they would. */
+/* pdiag's handler takes the program's mask and flags, so that system calls restart as they would.
+ */
 static void install(int number) {
     struct sigaction action = *action_of(number);
     if (action.sa_handler != SIG_IGN) {

@@ -27,8 +27,11 @@ static int64_t binding_id(struct profile *profile, const cpu_set_t *binding) {
 
 static void add_thread(struct snapshot *snapshot, const struct thread *thread) {
     struct profile *profile = snapshot->profile;
-    struct thread_row row = {.rank = pdiag_recorder.rank, .thread = thread->number, .host = host_id(profile),
-                             .binding = binding_id(profile, &thread->schedule->binding), .cpu = thread->cpu,
+    struct thread_row row = {.rank = pdiag_recorder.rank,
+                             .thread = thread->number,
+                             .host = host_id(profile),
+                             .binding = binding_id(profile, &thread->schedule->binding),
+                             .cpu = thread->cpu,
                              .useful_ns = ticks_to_ns(work_in(thread->totals))};
     EACH_POOLED (thread->accounts, account, account) {
         row.off_cpu_ns += account->sums.off_cpu_ns + account->sums.start_off_cpu_ns;
@@ -46,12 +49,16 @@ static void add_slices(struct snapshot *snapshot, const struct thread *thread) {
     for (int i = 0; i < THREAD_SLICES && i * width < length; i++) {
         const struct slice *slice = &thread->slices[i];
         int64_t start = i * width, end = least(start + width, length);
-        for (int64_t into = start * SLICES / length; into < SLICES && into * length / SLICES < end; into++) {
-            int64_t overlap = least(end, (into + 1) * length / SLICES) - most(start, into * length / SLICES);
+        for (int64_t into = start * SLICES / length; into < SLICES && into * length / SLICES < end;
+             into++) {
+            int64_t overlap =
+                least(end, (into + 1) * length / SLICES) - most(start, into * length / SLICES);
             double share = ratio((double)overlap, (double)(end - start));
-            ADD_ROW(snapshot->profile, slices, band, into, (int64_t)(share * (double)ticks_to_ns(slice->useful_ticks)),
-                    (int64_t)(share * (double)ticks_to_ns(slice->mpi_ticks)), (int64_t)(share * (double)ticks_to_ns(slice->openmp_ticks)),
-                    (int64_t)(share * (double)slice->bytes), (int64_t)(share * (double)slice->messages));
+            ADD_ROW(snapshot->profile, slices, band, into,
+                    (int64_t)(share * (double)ticks_to_ns(slice->useful_ticks)),
+                    (int64_t)(share * (double)ticks_to_ns(slice->mpi_ticks)),
+                    (int64_t)(share * (double)slice->bytes),
+                    (int64_t)(share * (double)slice->messages));
         }
     }
 }
@@ -69,8 +76,9 @@ struct usage usage_so_far(void) {
     char io[512];
     getrusage(RUSAGE_SELF, &usage);
     file_peek("/proc/self/io", io, sizeof io);
-    return (struct usage){usage.ru_stime.tv_sec * SECOND_NS + usage.ru_stime.tv_usec * MICROSECOND_NS,
-                          number_after(io, "rchar: ") + number_after(io, "wchar: "), usage.ru_maxrss};
+    return (struct usage){
+        usage.ru_stime.tv_sec * SECOND_NS + usage.ru_stime.tv_usec * MICROSECOND_NS,
+        number_after(io, "rchar: ") + number_after(io, "wchar: "), usage.ru_maxrss};
 }
 
 static void add_scopes(struct snapshot *snapshot) {
@@ -87,7 +95,8 @@ static void add_scopes(struct snapshot *snapshot) {
             profile_add(&own, TABLE_ranks, &row);
         }
         if (node > PAUSED_NODE)
-            ADD_ROW(profile, regions, region_id(node), region_id(regions[node].parent), profile_intern(profile, regions[node].name));
+            ADD_ROW(profile, regions, region_id(node), region_id(regions[node].parent),
+                    profile_intern(profile, regions[node].name));
     }
     EACH_ROW (&own, ranks, row) {
         row->ranks = 1;
@@ -104,7 +113,8 @@ static void add_scopes(struct snapshot *snapshot) {
     ADD_ROW(profile, hosts, .host = host_id(profile), .ranks = 1, .threads = threads);
     ADD_ROW(profile, run, .ranks = snapshot->ranks, .ranks_seen = 1, .threads = threads,
             .wall_ns = ticks_to_ns(snapshot->end - pdiag_recorder.started),
-            .layers_off = ALL_LAYERS & ~pdiag_recorder.options.layers, .peak_memory_kib = snapshot->usage.peak_kib,
+            .layers_off = ALL_LAYERS & ~pdiag_recorder.options.layers,
+            .peak_memory_kib = snapshot->usage.peak_kib,
             .scheduled_ranks = pdiag_recorder.main->schedule->inode != 0,
             .call_cost_ps = (int64_t)(snapshot->call_cost_ns * 1000));
 }
@@ -123,6 +133,8 @@ void snapshot_take(struct snapshot *snapshot) {
     counters_report(profile);
     buckets_report(profile);
     if (LOAD(pdiag_recorder.folded))
-        profile_note(profile, "some detail", "a thread's table was full, so rows were folded into 'other'; totals are exact");
+        profile_note(
+            profile, "some detail",
+            "a thread's table was full, so rows were folded into 'other'; totals are exact");
     notes_report(profile);
 }

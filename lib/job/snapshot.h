@@ -14,8 +14,8 @@ struct snapshot {
     struct usage usage; /* since the run began */
     struct profile *profile;
     int ranks;
-    int64_t now;                  /* the tick at which this rank stopped recording */
-    int64_t end;                  /* the tick at which the last rank did */
+    int64_t now; /* the tick at which this rank stopped recording */
+    int64_t end; /* the tick at which the last rank did */
     double call_cost_ns, switch_cost_ns;
     struct replay_site *replayed; /* the main thread's sites, or NULL without a replay */
     struct rank_row nodes[MOST_REGIONS];
@@ -24,7 +24,8 @@ struct snapshot {
 void snapshot_take(struct snapshot *snapshot);
 
 /* A site's exact counters, as the replay wants them, with the call in progress. */
-void site_for_replay(const struct thread *thread, const struct site *site, int64_t now, struct replay_site *into);
+void site_for_replay(const struct thread *thread, const struct site *site, int64_t now,
+                     struct replay_site *into);
 
 void snapshot_mpi(struct snapshot *snapshot);
 void snapshot_teams(struct snapshot *snapshot);

@@ -8,16 +8,23 @@
 #define COST_INSIDE_CALL 0.25
 
 static int64_t open_call_ticks(const struct thread *thread, const struct site *site, int64_t now) {
-    return thread->activity == DOING_MPI && thread->call.site == site ? most(now - thread->since, 0) : 0;
+    return thread->activity == DOING_MPI && thread->call.site == site ? most(now - thread->since, 0)
+                                                                      : 0;
 }
 
 static int64_t open_poll_ticks(const struct thread *thread, const struct site *site) {
-    return thread->polls.count && thread->polls.site == site ? thread->last_exit - thread->polls.started : 0;
+    return thread->polls.count && thread->polls.site == site
+               ? thread->last_exit - thread->polls.started
+               : 0;
 }
 
-void site_for_replay(const struct thread *thread, const struct site *site, int64_t now, struct replay_site *into) {
-    *into = (struct replay_site){.row = {.id = site->id, .kind = site->kind, .region = region_id(site->region),
-        .count = site->sums.count, .gap_ns = ticks_to_ns(site->sums.gap_ticks)}};
+void site_for_replay(const struct thread *thread, const struct site *site, int64_t now,
+                     struct replay_site *into) {
+    *into = (struct replay_site){.row = {.id = site->id,
+                                         .kind = site->kind,
+                                         .region = region_id(site->region),
+                                         .count = site->sums.count,
+                                         .gap_ns = ticks_to_ns(site->sums.gap_ticks)}};
     int64_t open = open_call_ticks(thread, site, now) + open_poll_ticks(thread, site);
     for (int i = 0; i < LENGTH_CLASSES; i++) {
         bool is_open = open && i == length_class_of(open);
@@ -37,13 +44,17 @@ static int64_t path_report(struct profile *profile, const struct site *site) {
     return path;
 }
 
-static void add_to_rank(struct snapshot *snapshot, const struct thread *thread, const struct site *site, const struct site_row *row) {
+static void add_to_rank(struct snapshot *snapshot, const struct thread *thread,
+                        const struct site *site, const struct site_row *row) {
     struct rank_row *node = &snapshot->nodes[site->region];
     int64_t wait = site_wait_ns(row), busy = row->span_ns - wait;
-    int64_t own = row->kind >= CALL_MARKER ? 0 : (int64_t)((double)row->count * snapshot->call_cost_ns);
+    int64_t own =
+        row->kind >= CALL_MARKER ? 0 : (int64_t)((double)row->count * snapshot->call_cost_ns);
     int64_t inside = clamp((int64_t)((double)own * COST_INSIDE_CALL), 0, most(busy, 0));
     int64_t outside = least(own - inside, row->gap_ns);
-    *(row->kind == CALL_IO ? &node->io_ns : row->kind >= CALL_MANAGEMENT ? &node->manage_ns : &node->transfer_ns) += busy - inside;
+    *(row->kind == CALL_IO           ? &node->io_ns
+      : row->kind >= CALL_MANAGEMENT ? &node->manage_ns
+                                     : &node->transfer_ns) += busy - inside;
     node->wait_ns += wait;
     node->useful_ns -= outside;
     node->own_ns += inside + outside;
@@ -56,7 +67,8 @@ static void add_to_rank(struct snapshot *snapshot, const struct thread *thread, 
     node->main_own_ns += inside + outside;
 }
 
-static void add_site(struct snapshot *snapshot, const struct thread *thread, const struct site *site) {
+static void add_site(struct snapshot *snapshot, const struct thread *thread,
+                     const struct site *site) {
     struct profile *profile = snapshot->profile;
     struct replay_site counted;
     if (thread == pdiag_recorder.main && snapshot->replayed)
@@ -67,7 +79,8 @@ static void add_site(struct snapshot *snapshot, const struct thread *thread, con
         return;
     /* The traffic rows, which came first, have the bytes. */
     const struct site_row *sums = READ_ROW(profile, sites, site->id);
-    estimate_waits(&counted, ratio((double)sums->bytes_moved, (double)(sums->count + counted.row.count)));
+    estimate_waits(&counted,
+                   ratio((double)sums->bytes_moved, (double)(sums->count + counted.row.count)));
     struct site_row row = counted.row;
     row.call = profile_intern(profile, site->call);
     row.path = path_report(profile, site);
@@ -75,8 +88,8 @@ static void add_site(struct snapshot *snapshot, const struct thread *thread, con
     row.in_team = site->in_team;
     row.ranks = !sums->ranks;
     row.most_count = row.count;
-    row.most_gap_ns = row.gap_ns;
-    row.time_ns = most(row.span_ns + ticks_to_ns(site->sums.poll_ticks - open_poll_ticks(thread, site)), 0);
+    row.time_ns =
+        most(row.span_ns + ticks_to_ns(site->sums.poll_ticks - open_poll_ticks(thread, site)), 0);
     row.bytes_sent = site->sums.bytes_sent;
     row.failed_polls = site->sums.failed_polls;
     row.supersteps = site->sums.supersteps;
@@ -85,42 +98,49 @@ static void add_site(struct snapshot *snapshot, const struct thread *thread, con
     row.step_bytes = site->sums.step_bytes;
     profile_add(profile, TABLE_sites, &row);
     int64_t blamed = row.blame_sender_ns + row.blame_receiver_ns + row.blame_collective_ns;
-    ADD_ROW(profile, site_ranks, .site = row.id, .rank = pdiag_recorder.rank, .count = row.count, .span_ns = row.span_ns,
-            .wait_ns = site_wait_ns(&row), .gap_ns = row.gap_ns, .blamed_ns = blamed,
-            .previous = row.previous, .weight = row.gap_ns + row.span_ns / 2 + blamed);
+    ADD_ROW(profile, site_ranks, .site = row.id, .rank = pdiag_recorder.rank, .count = row.count,
+            .span_ns = row.span_ns, .wait_ns = site_wait_ns(&row), .gap_ns = row.gap_ns,
+            .blamed_ns = blamed, .previous = row.previous,
+            .weight = row.gap_ns + row.span_ns / 2 + blamed);
     add_to_rank(snapshot, thread, site, &row);
 }
 
-static void add_traffic(struct snapshot *snapshot, const struct thread *thread, const struct traffic *traffic) {
+static void add_traffic(struct snapshot *snapshot, const struct thread *thread,
+                        const struct traffic *traffic) {
     struct profile *profile = snapshot->profile;
     int64_t time_ns = ticks_to_ns(traffic->sums.ticks);
-    ADD_ROW(profile, sites, .id = traffic->site->id, .bytes_moved = traffic->sums.bytes, .messages = traffic->sums.messages);
-    ADD_ROW(profile, site_ranks, .site = traffic->site->id, .rank = pdiag_recorder.rank, .bytes_moved = traffic->sums.bytes);
-    ADD_ROW(profile, sizes, traffic->site->id, traffic->size_class, traffic->sums.count, traffic->sums.bytes, time_ns);
-    ADD_ROW(profile, traffic, .rank = pdiag_recorder.rank, .site = traffic->site->id, .peer = traffic->peer,
-            .size_class = traffic->size_class, .thread = thread->number, .count = traffic->sums.count,
-            .bytes = traffic->sums.bytes, .time_ns = time_ns, .tag = traffic->tag, .comm = traffic->comm,
+    ADD_ROW(profile, sites, .id = traffic->site->id, .bytes_moved = traffic->sums.bytes,
+            .messages = traffic->sums.messages);
+    ADD_ROW(profile, site_ranks, .site = traffic->site->id, .rank = pdiag_recorder.rank,
+            .bytes_moved = traffic->sums.bytes);
+    ADD_ROW(profile, sizes, traffic->site->id, traffic->size_class, traffic->sums.count,
+            traffic->sums.bytes, time_ns);
+    ADD_ROW(profile, traffic, .rank = pdiag_recorder.rank, .site = traffic->site->id,
+            .peer = traffic->peer, .size_class = traffic->size_class, .thread = thread->number,
+            .count = traffic->sums.count, .bytes = traffic->sums.bytes, .time_ns = time_ns,
+            .tag = traffic->tag, .comm = traffic->comm,
             .buffer = data_report(profile, traffic->buffer));
 }
 
 static void add_link(struct snapshot *snapshot, const struct link *link) {
     const struct link_sums *sums = &link->sums;
     int rank = pdiag_recorder.rank;
-    ADD_ROW(snapshot->profile, links, .rank = rank, .peer = link->peer, .region = region_id(link->region),
-            .sends = sums->sends, .receives = sums->receives, .bytes_out = sums->bytes_out, .bytes_in = sums->bytes_in,
-            .leads = sums->leads, .turns = sums->turns, .reply_ns = ticks_to_ns(sums->reply_ticks),
+    ADD_ROW(snapshot->profile, links, .rank = rank, .peer = link->peer,
+            .region = region_id(link->region), .sends = sums->sends, .receives = sums->receives,
+            .bytes_out = sums->bytes_out, .bytes_in = sums->bytes_in, .leads = sums->leads,
+            .turns = sums->turns, .reply_ns = ticks_to_ns(sums->reply_ticks),
             .away_ns = ticks_to_ns(sums->away_ticks), .stream_ns = ticks_to_ns(sums->stream_ticks),
-            .streams = sums->streams, .wildcards = sums->wildcards,
+            .wildcards = sums->wildcards,
             .first_ns = ticks_to_ns(sums->first_at - pdiag_recorder.started),
             .last_ns = ticks_to_ns(sums->last_at - pdiag_recorder.started),
             .work_before_ns = ticks_to_ns(sums->first_work - regions[link->region].first_work),
             .work_after_ns = ticks_to_ns(most(region_last_work(link->region) - sums->last_work, 0)),
-            .longest_reply_ns = ticks_to_ns(sums->longest_reply_ticks), .opens = sums->first_was_send,
-.before_send_ns = ticks_to_ns(sums->before_send_ticks), .after_receive_ns = ticks_to_ns(sums->after_receive_ticks));
+            .longest_reply_ns = ticks_to_ns(sums->longest_reply_ticks),
+            .opens = sums->first_was_send, .before_send_ns = ticks_to_ns(sums->before_send_ticks),
+            .after_receive_ns = ticks_to_ns(sums->after_receive_ticks));
     ADD_ROW(snapshot->profile, matrix, .from_band = band_of(rank, snapshot->ranks),
-            .to_band = band_of(link->peer, snapshot->ranks), .messages = sums->sends, .bytes = sums->bytes_out);
-    snapshot->nodes[link->region].bytes_out += sums->bytes_out;
-    snapshot->nodes[link->region].bytes_in += sums->bytes_in;
+            .to_band = band_of(link->peer, snapshot->ranks), .messages = sums->sends,
+            .bytes = sums->bytes_out);
 }
 
 void snapshot_mpi(struct snapshot *snapshot) {

@@ -4,11 +4,13 @@
 #include "lib/record/modules.h"
 
 /* The account's times, with the activity in progress. A pooled thread's last wait never ends. */
-static void account_ns(const struct snapshot *snapshot, const struct thread *thread, const struct account *account,
-                       int64_t ns[ACTIVITY_COUNT]) {
+static void account_ns(const struct snapshot *snapshot, const struct thread *thread,
+                       const struct account *account, int64_t ns[ACTIVITY_COUNT]) {
     for (int activity = 0; activity < ACTIVITY_COUNT; activity++) {
-        bool is_open = thread->account == account && (int)thread->activity == activity && activity != DOING_BARRIER;
-        ns[activity] = ticks_to_ns(account->sums.ticks[activity] + (is_open ? most(snapshot->now - thread->since, 0) : 0));
+        bool is_open = thread->account == account && (int)thread->activity == activity &&
+                       activity != DOING_BARRIER;
+        ns[activity] = ticks_to_ns(account->sums.ticks[activity] +
+                                   (is_open ? most(snapshot->now - thread->since, 0) : 0));
     }
 }
 
@@ -20,7 +22,8 @@ static int64_t take_from(int64_t *source, int64_t wanted) {
 
 /* Half of an event's cost falls on each side of its reading of the clock. The half that is not in
  * the program's work is in a wait, which is found by subtraction. */
-static int64_t remove_own_cost(const struct snapshot *snapshot, const struct account *account, int64_t ns[ACTIVITY_COUNT]) {
+static int64_t remove_own_cost(const struct snapshot *snapshot, const struct account *account,
+                               int64_t ns[ACTIVITY_COUNT]) {
     int64_t each = (int64_t)snapshot->switch_cost_ns, cost = account->sums.team_events * each;
     int64_t in_tasks = take_from(&ns[DOING_TASK], account->sums.tasks_run * each);
     int64_t in_creation = take_from(&ns[DOING_TASK_CREATION], account->sums.tasks * each);
@@ -30,10 +33,12 @@ static int64_t remove_own_cost(const struct snapshot *snapshot, const struct acc
     return in_tasks + in_creation + in_work + (account->construct ? in_waits : 0);
 }
 
-static void add_account(struct snapshot *snapshot, const struct thread *thread, const struct account *account) {
+static void add_account(struct snapshot *snapshot, const struct thread *thread,
+                        const struct account *account) {
     int64_t ns[ACTIVITY_COUNT];
     account_ns(snapshot, thread, account, ns);
-    int64_t own = remove_own_cost(snapshot, account, ns) + ticks_to_ns(account->sums.chore_ticks), useful = work_in(ns);
+    int64_t own = remove_own_cost(snapshot, account, ns) + ticks_to_ns(account->sums.chore_ticks),
+            useful = work_in(ns);
     if (!useful && !own && !ns[DOING_MPI])
         return;
     struct rank_row *node = &snapshot->nodes[account->region];
@@ -48,45 +53,57 @@ static void add_account(struct snapshot *snapshot, const struct thread *thread, 
         node->main_own_ns += own;
         node->main_serial_ns += account->construct ? 0 : useful;
     }
-    ADD_ROW(snapshot->profile, members, .rank = pdiag_recorder.rank, .construct = account->construct,
-            .region = region_id(account->region), .ancestry = account->ancestry, .level = account->level,
-            .team_size = account->team_size, .cpu = account->cpu, .useful_ns = useful,
-            .wait_ns = ns[DOING_BARRIER] + ns[DOING_LOCK] + ns[DOING_TASKWAIT], .off_cpu_ns = account->sums.off_cpu_ns);
+    ADD_ROW(snapshot->profile, members, .rank = pdiag_recorder.rank,
+            .construct = account->construct, .region = region_id(account->region),
+            .ancestry = account->ancestry, .level = account->level, .team_size = account->team_size,
+            .cpu = account->cpu, .useful_ns = useful, .off_cpu_ns = account->sums.off_cpu_ns);
     if (!account->construct) {
-        node->useful_ns += ns[DOING_BARRIER] + ns[DOING_LOCK] + ns[DOING_TASKWAIT] + ns[DOING_TASK_CREATION];
+        node->useful_ns +=
+            ns[DOING_BARRIER] + ns[DOING_LOCK] + ns[DOING_TASKWAIT] + ns[DOING_TASK_CREATION];
         return;
     }
     /* Time at barriers is what is left of the team's slots, since a worker's join is not timed. */
-    int64_t accounted = useful + own + ns[DOING_MPI] + ns[DOING_START] + ns[DOING_LOCK] + ns[DOING_TASKWAIT] +
-                        ns[DOING_TASK_CREATION] + ns[DOING_NESTED];
-    ADD_ROW(snapshot->profile, constructs, .id = account->construct, .useful_ns = useful, .start_ns = ns[DOING_START],
-            .barrier_ns = -accounted, .barriers = account->sums.barriers, .single_ns = ns[DOING_SINGLE],
-            .lock_ns = ns[DOING_LOCK], .tasks = account->sums.tasks_run, .task_work_ns = ns[DOING_TASK],
-            .task_runtime_ns = ns[DOING_TASK_CREATION], .task_depth = account->sums.task_depth,
-            .taskwait_ns = ns[DOING_TASKWAIT], .mpi_ns = ns[DOING_MPI], .off_cpu_ns = account->sums.off_cpu_ns,
-            .start_off_cpu_ns = account->sums.start_off_cpu_ns, .blocked_ns = account->sums.blocked_ns, .own_ns = own,
-            .chunk_size = account->sums.chunk_size,
-            .split_span_ns = ticks_to_ns(account->sums.split_ticks), .merge_span_ns = ticks_to_ns(account->sums.merge_ticks));
+    int64_t accounted = useful + own + ns[DOING_MPI] + ns[DOING_START] + ns[DOING_LOCK] +
+                        ns[DOING_TASKWAIT] + ns[DOING_TASK_CREATION] + ns[DOING_NESTED];
+    ADD_ROW(
+        snapshot->profile, constructs, .id = account->construct, .useful_ns = useful,
+        .start_ns = ns[DOING_START], .barrier_ns = -accounted, .barriers = account->sums.barriers,
+        .single_ns = ns[DOING_SINGLE], .lock_ns = ns[DOING_LOCK], .tasks = account->sums.tasks_run,
+        .task_work_ns = ns[DOING_TASK], .task_runtime_ns = ns[DOING_TASK_CREATION],
+        .task_depth = account->sums.task_depth, .taskwait_ns = ns[DOING_TASKWAIT],
+        .mpi_ns = ns[DOING_MPI], .off_cpu_ns = account->sums.off_cpu_ns,
+        .start_off_cpu_ns = account->sums.start_off_cpu_ns, .blocked_ns = account->sums.blocked_ns,
+        .own_ns = own, .chunk_size = account->sums.chunk_size,
+        .split_span_ns = ticks_to_ns(account->sums.split_ticks),
+        .merge_span_ns = ticks_to_ns(account->sums.merge_ticks));
 }
 
-static void add_construct(struct snapshot *snapshot, const struct thread *thread, const struct construct *construct) {
+static void add_construct(struct snapshot *snapshot, const struct thread *thread,
+                          const struct construct *construct) {
     struct profile *profile = snapshot->profile;
     struct construct_sums sums = construct->sums;
-    for (const struct team *team = thread->teams; team < thread->teams + least(thread->team_depth, MOST_TEAM_DEPTH); team++) {
-        int64_t open = team->construct == construct ? snapshot->now - most(team->forked, pdiag_recorder.started) : 0;
+    for (const struct team *team = thread->teams;
+         team < thread->teams + least(thread->team_depth, MOST_TEAM_DEPTH); team++) {
+        int64_t open = team->construct == construct
+                           ? snapshot->now - most(team->forked, pdiag_recorder.started)
+                           : 0;
         sums.ticks += open;
         sums.slot_ticks += open * team->size;
         sums.team_size = most(sums.team_size, open ? team->size : 0);
     }
     if (!sums.ticks)
         return;
-    bool is_last = thread == pdiag_recorder.main && thread->last_construct == construct->id && !thread->team;
-    int64_t after = work_in(thread->totals) - thread->serial_mark + (is_work(thread->activity) ? most(snapshot->now - thread->since, 0) : 0);
+    bool is_last =
+        thread == pdiag_recorder.main && thread->last_construct == construct->id && !thread->team;
+    int64_t after = work_in(thread->totals) - thread->serial_mark +
+                    (is_work(thread->activity) ? most(snapshot->now - thread->since, 0) : 0);
     ADD_ROW(profile, constructs, .id = construct->id, .region = region_id(construct->region),
-            .code = code_report(profile, construct->code), .caller = code_report(profile, construct->caller),
-            .level = construct->level, .team_size = sums.team_size, .count = sums.count, .wall_ns = ticks_to_ns(sums.ticks),
+            .code = code_report(profile, construct->code),
+            .caller = code_report(profile, construct->caller), .level = construct->level,
+            .team_size = sums.team_size, .count = sums.count, .wall_ns = ticks_to_ns(sums.ticks),
             .slots_ns = ticks_to_ns(sums.slot_ticks), .barrier_ns = ticks_to_ns(sums.slot_ticks),
-            .task_span_ns = ticks_to_ns(sums.span_ticks), .serial_before_ns = ticks_to_ns(sums.serial_before_ticks),
+            .task_span_ns = ticks_to_ns(sums.span_ticks),
+            .serial_before_ns = ticks_to_ns(sums.serial_before_ticks),
             .serial_after_ns = is_last ? ticks_to_ns(after) : 0);
 }
 
@@ -98,13 +115,15 @@ static void add_spot(struct snapshot *snapshot, const struct spot *spot) {
     if (!construct)
         return;
     if (spot->kind == SPOT_LOOP) {
-        lost = take_from(&construct->useful_ns, (int64_t)((double)lost * ratio((double)spot->sums.count, (double)spot->sums.timed)));
+        lost = take_from(
+            &construct->useful_ns,
+            (int64_t)((double)lost * ratio((double)spot->sums.count, (double)spot->sums.timed)));
         construct->dispatch_ns += lost;
         construct->chunks += spot->sums.count;
         snapshot->nodes[spot->region].useful_ns -= lost;
     }
-    ADD_ROW(profile, spots, .construct = spot->construct, .code = code_report(profile, spot->code), .kind = spot->kind,
-            .count = spot->sums.count, .lost_ns = lost, .work_ns = ticks_to_ns(spot->sums.work_ticks),
+    ADD_ROW(profile, spots, .construct = spot->construct, .code = code_report(profile, spot->code),
+            .kind = spot->kind, .count = spot->sums.count, .lost_ns = lost,
             .caller = code_report(profile, spot->caller));
 }
 
@@ -113,12 +132,16 @@ static void find_uneven_work(struct profile *profile) {
     EACH_ROW (profile, members, member) {
         struct construct_row *construct = FIND_ROW(profile, constructs, member->construct);
         if (construct)
-            construct->uneven_ns = most(construct->uneven_ns, (member->useful_ns - member->off_cpu_ns) * member->team_size);
+            construct->uneven_ns = most(
+                construct->uneven_ns, (member->useful_ns - member->off_cpu_ns) * member->team_size);
     }
     EACH_ROW (profile, constructs, construct) {
         construct->ranks = 1;
         construct->barrier_ns = most(construct->barrier_ns, 0);
-        construct->uneven_ns = most(construct->uneven_ns - (construct->useful_ns + construct->dispatch_ns - construct->off_cpu_ns), 0);
+        construct->uneven_ns =
+            most(construct->uneven_ns -
+                     (construct->useful_ns + construct->dispatch_ns - construct->off_cpu_ns),
+                 0);
     }
 }
 
@@ -131,7 +154,7 @@ void snapshot_teams(struct snapshot *snapshot) {
     }
     EACH_THREAD (thread)
         EACH_POOLED (thread->spots, spot, spot)
-            if (spot->sums.count || spot->sums.work_ticks)
+            if (spot->sums.count)
                 add_spot(snapshot, spot);
     find_uneven_work(snapshot->profile);
 }

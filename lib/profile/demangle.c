@@ -12,9 +12,11 @@ static void shorten_cxx(const char *full, char *name, size_t capacity) {
     for (const char *at = full; *at && length + 16 < capacity; at++) {
         if (strncmp(at, anonymous, sizeof anonymous - 1) == 0) {
             at += sizeof anonymous - 2;
-        } else if (!depth && strncmp(at, operator, sizeof operator - 1) == 0) {
-            size_t size = sizeof operator - 1;
-            size += strncmp(at + size, "()", 2) == 0 ? 2 : (size_t)least((int64_t)strspn(at + size, "<>=-"), 3);
+        } else if (!depth && strncmp(at, operator, sizeof operator- 1) == 0) {
+            size_t size = sizeof operator- 1;
+            size += strncmp(at + size, "()", 2) == 0
+                        ? 2
+                        : (size_t)least((int64_t)strspn(at + size, "<>=-"), 3);
             memcpy(name + length, at, size);
             length += size;
             at += size - 1;
@@ -54,7 +56,8 @@ void demangle(const char *symbol, char *name, size_t capacity) {
     snprintf(plain, sizeof plain, "%.*s", (int)strcspn(symbol, ".@"), symbol);
     const char *procedure = strncmp(plain, "__", 2) == 0 ? strstr(plain + 2, "_MOD_") : NULL;
     if (procedure)
-        snprintf(name, capacity, "%.*s::%s", (int)(procedure - plain - 2), plain + 2, procedure + 5);
+        snprintf(name, capacity, "%.*s::%s", (int)(procedure - plain - 2), plain + 2,
+                 procedure + 5);
     else if (strncmp(plain, "_Z", 2) != 0 || !demangle_cxx(plain, name, capacity))
         snprintf(name, capacity, "%s", plain);
 }

@@ -10,7 +10,7 @@
 #define RUN_COLUMNS(X) \
     X(zero, KEY) X(job, MAX) X(ranks, MAX) X(ranks_seen, SUM) X(threads, SUM) X(wall_ns, MAX) \
     X(incomplete, MAX) X(layers_off, OR) X(program, MAX) X(started_s, MAX) X(launcher, MAX) \
-    X(mpi, MAX) X(openmp, MAX) X(pattern, MAX) X(peak_memory_kib, MAX) X(sampled_ranks, SUM) \
+    X(mpi, MAX) X(openmp, MAX) X(pattern, MAX) X(peak_memory_kib, MAX) \
     X(scheduled_ranks, SUM) X(log_level, MAX) X(logged_ns, SUM) X(matched_ns, SUM) \
     X(unmatched_calls, SUM) X(call_cost_ps, MAX) X(stored_level, MAX) X(folded_tables, OR) \
     X(steps_over_ns, SUM) X(steps_alone_ns, SUM) X(untraced_ns, SUM)
@@ -23,7 +23,7 @@
     X(io_ns, SUM) X(off_cpu_ns, SUM) X(blocked_ns, SUM) X(queued_ns, SUM) X(own_ns, SUM) \
     X(main_outside_ns, SUM) X(main_wait_ns, SUM) X(main_off_cpu_ns, SUM) X(main_blocked_ns, SUM) \
     X(main_own_ns, SUM) X(main_serial_ns, SUM) X(blamed_ns, SUM) X(calls, SUM) \
-    X(bytes_out, SUM) X(bytes_in, SUM) X(system_ns, SUM) X(file_bytes, SUM) X(entries, SUM)
+    X(system_ns, SUM) X(file_bytes, SUM) X(entries, SUM)
 
 #define CODE_COLUMNS(X) \
     X(id, KEY) X(module, MAX) X(offset, MAX) X(function, MAX) X(file, MAX) X(line, MAX) \
@@ -37,11 +37,11 @@
 #define SITE_COLUMNS(X) \
     X(id, KEY) X(call, MAX) X(kind, MAX) X(path, MAX) X(region, MAX) X(previous, MAX) \
     X(in_team, MAX) X(ranks, SUM) X(count, SUM) X(most_count, MAX) X(time_ns, SUM) \
-    X(span_ns, SUM) X(gap_ns, SUM) X(most_gap_ns, MAX) X(bytes_sent, SUM) X(bytes_moved, SUM) \
+    X(span_ns, SUM) X(gap_ns, SUM) X(bytes_sent, SUM) X(bytes_moved, SUM) \
     X(messages, SUM) X(failed_polls, SUM) X(late_sender_ns, SUM) X(late_receiver_ns, SUM) \
     X(collective_wait_ns, SUM) X(estimated_wait_ns, SUM) X(induced_ns, SUM) \
     X(blame_sender_ns, SUM) X(blame_receiver_ns, SUM) X(blame_collective_ns, SUM) \
-    X(blame_passed_ns, SUM) X(blame_unusual_ns, SUM) X(critical_gap_ns, SUM) \
+    X(blame_unusual_ns, SUM) X(critical_gap_ns, SUM) \
     X(critical_call_ns, SUM) X(supersteps, SUM) X(step_compute_ns, SUM) X(step_mpi_ns, SUM) \
     X(step_bytes, SUM) X(step_idle_ns, SUM) X(idle_over_ns, SUM) X(compute_over_ns, SUM) \
     X(compute_under_ns, SUM) X(comm_over_ns, SUM) X(comm_under_ns, SUM) X(bytes_over, SUM) \
@@ -62,7 +62,7 @@
 #define LINK_COLUMNS(X) \
     X(rank, KEY) X(peer, KEY) X(region, KEY) X(sends, SUM) X(receives, SUM) X(bytes_out, SUM) \
     X(bytes_in, SUM) X(leads, SUM) X(turns, SUM) X(reply_ns, SUM) X(away_ns, SUM) \
-    X(stream_ns, SUM) X(streams, SUM) X(wildcards, SUM) X(wait_ns, SUM) X(first_ns, MAX) \
+    X(stream_ns, SUM) X(wildcards, SUM) X(wait_ns, SUM) X(first_ns, MAX) \
     X(last_ns, MAX) X(work_before_ns, SUM) X(work_after_ns, SUM) X(longest_reply_ns, MAX) \
     X(opens, MAX) X(before_send_ns, SUM) X(after_receive_ns, SUM)
 
@@ -83,11 +83,11 @@
 /* One thread number's share of a construct; construct 0 is time outside any. */
 #define MEMBER_COLUMNS(X) \
     X(rank, KEY) X(construct, KEY) X(region, KEY) X(ancestry, KEY) X(level, MAX) \
-    X(team_size, MAX) X(cpu, MAX) X(useful_ns, SUM) X(wait_ns, SUM) X(off_cpu_ns, SUM)
+    X(team_size, MAX) X(cpu, MAX) X(useful_ns, SUM) X(off_cpu_ns, SUM)
 
 /* A lock, a task construct or a dynamic loop, inside a parallel construct. */
 #define SPOT_COLUMNS(X) \
-    X(construct, KEY) X(code, KEY) X(kind, KEY) X(count, SUM) X(lost_ns, SUM) X(work_ns, SUM) \
+    X(construct, KEY) X(code, KEY) X(kind, KEY) X(count, SUM) X(lost_ns, SUM) \
     X(caller, MAX)
 
 /* `context` is the construct that ran, or else the site or construct that came next. */
@@ -104,7 +104,7 @@
 #define CPU_COLUMNS(X) X(machine, KEY) X(cpu, KEY) X(core, MAX) X(numa, MAX) X(package, MAX)
 
 #define SLICE_COLUMNS(X) \
-    X(band, KEY) X(slice, KEY) X(useful_ns, SUM) X(mpi_ns, SUM) X(openmp_ns, SUM) X(bytes, SUM) \
+    X(band, KEY) X(slice, KEY) X(useful_ns, SUM) X(mpi_ns, SUM) X(bytes, SUM) \
     X(messages, SUM)
 
 #define OBJECT_COLUMNS(X) \
@@ -180,14 +180,14 @@
 
 enum {
     PROFILE_VERSION = 1,
-    BANDS = 64,          /* groups of neighbouring ranks, in tables that must not grow with the job */
-    SLICES = 32,         /* equal parts of the run's time */
+    BANDS = 64,  /* groups of neighbouring ranks, in tables that must not grow with the job */
+    SLICES = 32, /* equal parts of the run's time */
     STORED_EVENTS = 32768,
     MOST_RANKS = 1 << 22,
-    MOST_FRAMES = 32,    /* of a call path; outer ones are cut */
-    MOST_LEVELS = 5,     /* of nested teams that `ancestry` tells apart */
-    ANCESTRY_BITS = 10,  /* for each level's thread number, outermost lowest */
-    PAUSED_REGION = 2,   /* even, so no id equals it */
+    MOST_FRAMES = 32,   /* of a call path; outer ones are cut */
+    MOST_LEVELS = 5,    /* of nested teams that `ancestry` tells apart */
+    ANCESTRY_BITS = 10, /* for each level's thread number, outermost lowest */
+    PAUSED_REGION = 2,  /* even, so no id equals it */
     NO_PEER = -1,
     ANY_PEER = -2,
 };
@@ -205,20 +205,26 @@ enum call_kind {
 
 enum spot_kind { SPOT_LOCK, SPOT_TASK, SPOT_LOOP };
 enum launcher { LAUNCHER_NONE, LAUNCHER_OPEN_MPI, LAUNCHER_MPICH, LAUNCHER_SLURM };
-enum scenario_id { SCENARIO_UNCHANGED, SCENARIO_NO_PDIAG, SCENARIO_IDEAL_NETWORK, SCENARIO_EVEN_WORK, STANDARD_SCENARIOS };
+enum scenario_id {
+    SCENARIO_UNCHANGED,
+    SCENARIO_NO_PDIAG,
+    SCENARIO_IDEAL_NETWORK,
+    SCENARIO_EVEN_WORK,
+    STANDARD_SCENARIOS
+};
 enum stop_reason { STOP_FINALIZED = 1000, STOP_ABORTED, STOP_EXITED }; /* or a signal's number */
 
 /* What an event did. A call that did several things is several events; `flags` tells them. */
 enum event_flag {
-    EVENT_SAME_CALL = 1,   /* continues the event before it */
+    EVENT_SAME_CALL = 1, /* continues the event before it */
     EVENT_SEND = 2,
     EVENT_RECEIVE = 4,
-    EVENT_COLLECTIVE = 8,  /* `peer` holds the communicator's size */
+    EVENT_COLLECTIVE = 8, /* `peer` holds the communicator's size */
     EVENT_STARTS = 16,
     EVENT_COMPLETES = 32,
-    EVENT_FROM_ROOT = 64,  /* a broadcast or scatter */
-    EVENT_TO_ROOT = 128,   /* a reduction or gather */
+    EVENT_FROM_ROOT = 64, /* a broadcast or scatter */
+    EVENT_TO_ROOT = 128,  /* a reduction or gather */
     EVENT_IS_ROOT = 256,
     EVENT_ENDS_STEP = 512,
-    EVENT_PEEKS = 1024,    /* a probe: it waits for a message but leaves it */
+    EVENT_PEEKS = 1024, /* a probe: it waits for a message but leaves it */
 };

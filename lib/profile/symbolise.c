@@ -15,9 +15,11 @@ static int64_t intern_file(struct profile *profile, const struct source *source,
 }
 
 /* An inlined function's caller becomes a code of its own. */
-static void name_code(struct profile *profile, struct symbols *symbols, struct code_row code, bool wants_lines) {
+static void name_code(struct profile *profile, struct symbols *symbols, struct code_row code,
+                      bool wants_lines) {
     struct source source;
-    symbols_find(symbols, profile_text(profile, code.module), (uint64_t)code.offset, wants_lines && !code.is_data, &source);
+    symbols_find(symbols, profile_text(profile, code.module), (uint64_t)code.offset,
+                 wants_lines && !code.is_data, &source);
     for (int i = 0; i < source.depth; i++) {
         code.function = profile_intern(profile, source.frames[i].function);
         code.file = intern_file(profile, &source, source.frames[i].file);
@@ -37,7 +39,8 @@ static void find_rare_samples(const struct profile *profile, struct profile *rar
         ADD_ROW(rare, samples, .code = sample->code, .time_ns = sample->time_ns);
     }
     EACH_ROW (rare, samples, sample)
-        if (ROW_COUNT(rare, samples) > SAMPLES_WITH_LINES && sample->time_ns < total_ns / SAMPLES_WITH_LINES)
+        if (ROW_COUNT(rare, samples) > SAMPLES_WITH_LINES &&
+            sample->time_ns < total_ns / SAMPLES_WITH_LINES)
             ROW(rare, codes, sample->code);
 }
 

@@ -8,15 +8,15 @@
 #include <stdlib.h>
 
 #define LIBDW_FUNCTIONS(X) \
-    X(dwfl_begin) X(dwfl_end) X(dwfl_report_elf) X(dwfl_report_end) X(dwfl_build_id_find_debuginfo) \
-    X(dwfl_module_getsymtab) X(dwfl_module_getsym_info) X(dwfl_module_nextcu) X(dwarf_ranges) \
-    X(dwarf_child) X(dwarf_siblingof) X(dwarf_tag) X(dwarf_haspc) X(dwarf_attr) X(dwarf_attr_integrate) \
-    X(dwarf_formstring) X(dwarf_formudata) X(dwarf_getsrc_die) X(dwarf_linesrc) X(dwarf_lineno) \
-    X(dwarf_getsrcfiles) X(dwarf_filesrc) X(dwarf_decl_line) X(dwarf_getfuncs)
+    X(dwfl_begin) \
+    X(dwfl_end) X(dwfl_report_elf) X(dwfl_report_end) X(dwfl_build_id_find_debuginfo) \
+        X(dwfl_module_getsymtab) X(dwfl_module_getsym_info) X(dwfl_module_nextcu) X(dwarf_ranges) \
+            X(dwarf_child) X(dwarf_siblingof) X(dwarf_tag) X(dwarf_haspc) X(dwarf_attr) \
+                X(dwarf_attr_integrate) X(dwarf_formstring) X(dwarf_formudata) X(dwarf_getsrc_die) \
+                    X(dwarf_linesrc) X(dwarf_lineno) X(dwarf_getsrcfiles) X(dwarf_filesrc) \
+                        X(dwarf_decl_line) X(dwarf_getfuncs)
 #define FUNCTION_POINTER(name) __typeof__(&(name)) name;
-static struct {
-    LIBDW_FUNCTIONS(FUNCTION_POINTER)
-} dw;
+static struct { LIBDW_FUNCTIONS(FUNCTION_POINTER) } dw;
 
 /* A symbol, or a stretch of a compilation unit's code. */
 struct range {
@@ -38,8 +38,9 @@ struct symbols {
 
 bool module_is_runtime(const char *path) {
     static const char *const prefixes[] = {
-        "libmpi.", "libmpi_", "libmpich", "libmpifort", "libmpicxx", "libopen-", "mca_", "libomp.", "libiomp5",
-        "libgomp", "libc.so", "libc-", "libpthread", "ld-linux", "linux-vdso", "libasan", "libtsan"};
+        "libmpi.",    "libmpi_",  "libmpich",   "libmpifort", "libmpicxx", "libopen-",
+        "mca_",       "libomp.",  "libiomp5",   "libgomp",    "libc.so",   "libc-",
+        "libpthread", "ld-linux", "linux-vdso", "libasan",    "libtsan"};
     const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
@@ -54,9 +55,10 @@ struct symbols *symbols_open(void) {
     return loaded ? calloc(1, sizeof(struct symbols)) : NULL;
 }
 
-/* By build id only, which never asks a debuginfod server. The system's libraries are slow to read. */
-static int find_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base, const char *file,
-                           const char *link, GElf_Word checksum, char **found) {
+/* By build id only, which never asks a debuginfod server. The system's libraries are slow to read.
+ */
+static int find_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+                           const char *file, const char *link, GElf_Word checksum, char **found) {
     if (module_is_runtime(name) || strstr(name, "/libm.so"))
         return -1;
     return dw.dwfl_build_id_find_debuginfo(module, data, name, base, file, link, checksum, found);
@@ -95,13 +97,15 @@ static void index_binary(struct binary *binary, Dwfl_Module *module) {
         struct range range = {0};
         range.name = dw.dwfl_module_getsym_info(module, i, &symbol, &range.start, NULL, NULL, NULL);
         range.end = range.start + symbol.st_size;
-        if (range.name && symbol.st_size && symbol.st_shndx != SHN_UNDEF && GELF_ST_TYPE(symbol.st_info) != STT_TLS)
+        if (range.name && symbol.st_size && symbol.st_shndx != SHN_UNDEF &&
+            GELF_ST_TYPE(symbol.st_info) != STT_TLS)
             pdiag_buffer_append(&binary->names, &range, sizeof range);
     }
     Dwarf_Addr bias, base;
     for (Dwarf_Die *unit = NULL; (unit = dw.dwfl_module_nextcu(module, unit, &bias));) {
         struct range range = {.unit = *unit};
-        for (ptrdiff_t at = 0; (at = dw.dwarf_ranges(unit, at, &base, &range.start, &range.end)) > 0;)
+        for (ptrdiff_t at = 0;
+             (at = dw.dwarf_ranges(unit, at, &base, &range.start, &range.end)) > 0;)
             if (range.start)
                 pdiag_buffer_append(&binary->units, &range, sizeof range);
     }
@@ -123,7 +127,8 @@ static struct binary *binary_at(struct symbols *symbols, const char *path) {
     binary->next = symbols->binaries;
     symbols->binaries = binary;
     binary->session = dw.dwfl_begin(&callbacks);
-    Dwfl_Module *module = binary->session ? dw.dwfl_report_elf(binary->session, path, path, -1, 0, true) : NULL;
+    Dwfl_Module *module =
+        binary->session ? dw.dwfl_report_elf(binary->session, path, path, -1, 0, true) : NULL;
     if (module && dw.dwfl_report_end(binary->session, NULL, NULL) == 0)
         index_binary(binary, module);
     return binary;
@@ -137,13 +142,19 @@ static const char *text_attribute(Dwarf_Die *entry, unsigned name) {
 static int number_attribute(Dwarf_Die *entry, unsigned name) {
     Dwarf_Attribute attribute;
     Dwarf_Word number;
-    return dw.dwarf_formudata(dw.dwarf_attr_integrate(entry, name, &attribute), &number) == 0 ? (int)number : -1;
+    return dw.dwarf_formudata(dw.dwarf_attr_integrate(entry, name, &attribute), &number) == 0
+               ? (int)number
+               : -1;
 }
 
 /* A Fortran procedure's linkage name is only its name with an underscore. */
 static void name_function(Dwarf_Die *function, char name[FUNCTION_NAME_SIZE]) {
-    const char *linkage = text_attribute(function, DW_AT_linkage_name), *plain = text_attribute(function, DW_AT_name);
-    demangle(linkage && (*linkage == '_' || !plain) ? linkage : plain ? plain : "", name, FUNCTION_NAME_SIZE);
+    const char *linkage = text_attribute(function, DW_AT_linkage_name),
+               *plain = text_attribute(function, DW_AT_name);
+    demangle(linkage && (*linkage == '_' || !plain) ? linkage
+             : plain                                ? plain
+                                                    : "",
+             name, FUNCTION_NAME_SIZE);
 }
 
 enum { MOST_SCOPES = 64 };
@@ -152,7 +163,8 @@ enum { MOST_SCOPES = 64 };
  * the one that it is nested in. */
 static int find_functions(Dwarf_Die *parent, uint64_t address, Dwarf_Die *chain, int count) {
     Dwarf_Die child;
-    for (int more = dw.dwarf_child(parent, &child); more == 0; more = dw.dwarf_siblingof(&child, &child)) {
+    for (int more = dw.dwarf_child(parent, &child); more == 0;
+         more = dw.dwarf_siblingof(&child, &child)) {
         int tag = dw.dwarf_tag(&child), found = count;
         bool is_function = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
         if (is_function && count < MOST_SCOPES && dw.dwarf_haspc(&child, address) > 0) {
@@ -160,7 +172,8 @@ static int find_functions(Dwarf_Die *parent, uint64_t address, Dwarf_Die *chain,
             chain[found] = child;
             return find_functions(&child, address, chain, found + 1);
         }
-        if (tag == DW_TAG_lexical_block || tag == DW_TAG_subprogram || tag == DW_TAG_namespace || tag == DW_TAG_module)
+        if (tag == DW_TAG_lexical_block || tag == DW_TAG_subprogram || tag == DW_TAG_namespace ||
+            tag == DW_TAG_module)
             found = find_functions(&child, address, chain, count);
         if (found != count)
             return found;
@@ -177,8 +190,9 @@ static int consider_enclosing(Dwarf_Die *function, void *search) {
     struct enclosing *enclosing = search;
     const char *name = text_attribute(function, DW_AT_name);
     int line;
-    if (name && *name != '.' && dw.dwarf_decl_line(function, &line) == 0 && line <= enclosing->line &&
-        line > enclosing->best_line && number_attribute(function, DW_AT_decl_file) == enclosing->file) {
+    if (name && *name != '.' && dw.dwarf_decl_line(function, &line) == 0 &&
+        line <= enclosing->line && line > enclosing->best_line &&
+        number_attribute(function, DW_AT_decl_file) == enclosing->file) {
         enclosing->best_line = line;
         name_function(function, enclosing->name);
     }
@@ -187,7 +201,8 @@ static int consider_enclosing(Dwarf_Die *function, void *search) {
 
 /* clang's outlined bodies have no name of the program's: take the last function above them. */
 static void name_outlined(Dwarf_Die *unit, Dwarf_Die *body, char *name) {
-    struct enclosing enclosing = {number_attribute(body, DW_AT_decl_file), number_attribute(body, DW_AT_decl_line), 0, name};
+    struct enclosing enclosing = {number_attribute(body, DW_AT_decl_file),
+                                  number_attribute(body, DW_AT_decl_line), 0, name};
     dw.dwarf_getfuncs(unit, consider_enclosing, &enclosing, 0);
 }
 
@@ -210,7 +225,8 @@ static void read_frames(Dwarf_Die *unit, uint64_t address, struct source *source
         if (!*frame.function)
             name_outlined(unit, &chain[count], frame.function);
         /* Code inlined from the system's headers is not the program's own. */
-        bool is_system = count && frame.file && strncmp(frame.file, "/usr/", 5) == 0 && strstr(frame.file, "/include/");
+        bool is_system = count && frame.file && strncmp(frame.file, "/usr/", 5) == 0 &&
+                         strstr(frame.file, "/include/");
         bool repeats = depth && strcmp(frame.function, source->frames[depth - 1].function) == 0;
         if (!frame.line)
             dw.dwarf_decl_line(&chain[count], &frame.line);
@@ -219,13 +235,15 @@ static void read_frames(Dwarf_Die *unit, uint64_t address, struct source *source
                 memcpy(frame.function, source->frames[0].function, sizeof frame.function);
             source->frames[depth++] = frame;
         }
-        frame.file = dw.dwarf_filesrc(files, (size_t)number_attribute(&chain[count], DW_AT_call_file), NULL, NULL);
+        frame.file = dw.dwarf_filesrc(
+            files, (size_t)number_attribute(&chain[count], DW_AT_call_file), NULL, NULL);
         frame.line = (int)most(number_attribute(&chain[count], DW_AT_call_line), 0);
     }
     source->depth = (int)most(source->depth, depth);
 }
 
-void symbols_find(struct symbols *symbols, const char *module, uint64_t offset, bool wants_lines, struct source *source) {
+void symbols_find(struct symbols *symbols, const char *module, uint64_t offset, bool wants_lines,
+                  struct source *source) {
     memset(source, 0, sizeof *source);
     struct binary *binary = binary_at(symbols, module);
     struct range *symbol = binary ? range_at(&binary->names, offset) : NULL;

@@ -71,7 +71,9 @@ static struct value path_property(const struct record *record, int property, str
     int depth;
     const code_t *frames = frames_of(record, &depth);
     if (property == PROPERTY_FUNCTION)
-        return depth && source_of(frames[0])->depth ? text_value(source_of(frames[0])->frames[0].function) : UNDEFINED;
+        return depth && source_of(frames[0])->depth
+                   ? text_value(source_of(frames[0])->frames[0].function)
+                   : UNDEFINED;
     if (name.type != VALUE_TEXT)
         return UNDEFINED;
     for (int i = 0; i < depth; i++) {
@@ -87,13 +89,18 @@ static struct value place_property(int property) {
     const struct cpu_place *place = topology_place(sched_getcpu());
     if (!place)
         return UNDEFINED;
-    return integer_value(property == PROPERTY_CORE ? place->core : property == PROPERTY_NUMA ? place->numa : place->package);
+    return integer_value(property == PROPERTY_CORE   ? place->core
+                         : property == PROPERTY_NUMA ? place->numa
+                                                     : place->package);
 }
 
 static struct value call_property(const struct call *call, int property) {
-    int64_t number = property == PROPERTY_PEER ? call->peer : property == PROPERTY_TAG ? call->tag
-                   : property == PROPERTY_COMM ? call->comm : property == PROPERTY_BYTES ? call->bytes
-                   : call->buffer ? (int64_t)(uintptr_t)call->buffer : -1;
+    int64_t number = property == PROPERTY_PEER    ? call->peer
+                     : property == PROPERTY_TAG   ? call->tag
+                     : property == PROPERTY_COMM  ? call->comm
+                     : property == PROPERTY_BYTES ? call->bytes
+                     : call->buffer               ? (int64_t)(uintptr_t)call->buffer
+                                                  : -1;
     if (property == PROPERTY_CALL)
         return text_value(call->site->call);
     return number < 0 ? UNDEFINED : integer_value(number);
@@ -105,20 +112,26 @@ static struct value live_property(void *context, int property, struct value argu
     switch (property) {
     case PROPERTY_RANK: return integer_value(pdiag_recorder.rank);
     case PROPERTY_HOST: return text_value(host);
-    case PROPERTY_THREAD: return ancestor_value(account->ancestry, account->level, integer_value(account->level));
+    case PROPERTY_THREAD:
+        return ancestor_value(account->ancestry, account->level, integer_value(account->level));
     case PROPERTY_LEVEL: return integer_value(account->level);
     case PROPERTY_TEAM_SIZE: return integer_value(account->team_size);
     case PROPERTY_ANCESTOR: return ancestor_value(account->ancestry, account->level, argument);
     case PROPERTY_CPU: return integer_value(sched_getcpu());
-    case PROPERTY_CORE: case PROPERTY_NUMA: case PROPERTY_PACKAGE: return place_property(property);
+    case PROPERTY_CORE:
+    case PROPERTY_NUMA:
+    case PROPERTY_PACKAGE: return place_property(property);
     case PROPERTY_REGION: return text_value(regions[account->region].name);
-    case PROPERTY_FUNCTION: case PROPERTY_IN_PATH: return path_property(record, property, argument);
-    case PROPERTY_TIME: return real_value((double)ticks_to_ns(record->at - pdiag_recorder.started) / SECOND_NS);
+    case PROPERTY_FUNCTION:
+    case PROPERTY_IN_PATH: return path_property(record, property, argument);
+    case PROPERTY_TIME:
+        return real_value((double)ticks_to_ns(record->at - pdiag_recorder.started) / SECOND_NS);
     default: return record->is_call ? call_property(&record->thread->call, property) : UNDEFINED;
     }
 }
 
-static struct object_bucket *bucket_for(struct thread *thread, size_t object, const char *name, uint32_t reserved) {
+static struct object_bucket *bucket_for(struct thread *thread, size_t object, const char *name,
+                                        uint32_t reserved) {
     uint64_t key = hash_mix(object, (uint64_t)text_id(name));
     struct object_bucket *bucket = pool_find(&thread->objects, key);
     if (!bucket && (bucket = pool_add(&thread->objects, key, reserved))) {
@@ -145,11 +158,8 @@ void pdiag_buckets_add(struct thread *thread, int64_t now, int64_t spent, bool i
         bucket->sums.calls += is_call;
         bucket->sums.bytes += is_call ? thread->call.bytes : 0;
     }
-    if (is_call) {
-        int64_t own = read_ticks() - thread->since;
-        thread->account->sums.chore_ticks += own;
-        thread->since += own;
-    }
+    if (is_call)
+        thread->since += thread_book_chore(thread, thread->since);
     errno = saved_errno;
 }
 
@@ -158,7 +168,10 @@ void buckets_report(struct profile *profile) {
         EACH_POOLED (thread->objects, object_bucket, bucket)
             if (bucket->sums.useful_ticks || bucket->sums.calls)
                 ADD_ROW(profile, objects,
-                        .name = profile_intern(profile, objects.names[PROPERTY_COUNT + bucket->object].name),
-                        .key = profile_intern(profile, bucket->name), .useful_ns = ticks_to_ns(bucket->sums.useful_ticks),
-                        .mpi_ns = ticks_to_ns(bucket->sums.mpi_ticks), .calls = bucket->sums.calls, .bytes = bucket->sums.bytes);
+                        .name = profile_intern(profile,
+                                               objects.names[PROPERTY_COUNT + bucket->object].name),
+                        .key = profile_intern(profile, bucket->name),
+                        .useful_ns = ticks_to_ns(bucket->sums.useful_ticks),
+                        .mpi_ns = ticks_to_ns(bucket->sums.mpi_ticks), .calls = bucket->sums.calls,
+                        .bytes = bucket->sums.bytes);
 }

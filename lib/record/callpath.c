@@ -27,9 +27,12 @@ void callpath_start(void) {
 #ifdef ARCH_UNWIND_CONTEXT_FUNCTION
         {ARCH_UNWIND_CONTEXT_FUNCTION, &unwinder.get_context},
 #endif
-        {SYMBOL(unw_init_local), &unwinder.init}, {SYMBOL(unw_step), &unwinder.step},
-        {SYMBOL(unw_get_reg), &unwinder.get_register}, {SYMBOL(unw_get_save_loc), &unwinder.get_location}};
-    can_unwind = library_import((const char *[]){"libunwind.so.8", NULL}, imports, COUNT_OF(imports));
+        {SYMBOL(unw_init_local), &unwinder.init},
+        {SYMBOL(unw_step), &unwinder.step},
+        {SYMBOL(unw_get_reg), &unwinder.get_register},
+        {SYMBOL(unw_get_save_loc), &unwinder.get_location}};
+    can_unwind =
+        library_import((const char *[]){"libunwind.so.8", NULL}, imports, COUNT_OF(imports));
     if (!can_unwind)
         pdiag_note("call paths beyond the caller", "libunwind is not installed");
 }
@@ -45,8 +48,9 @@ void path_cache_clear(struct thread *thread) {
 struct walk {
     struct cached_path *path;
     code_t frames[MOST_FRAMES];
-    int depth;
-    size_t word_count, needed_words; /* needed: those up to the outermost frame of the program's own */
+    int depth, most_frames;
+    size_t word_count,
+        needed_words; /* needed: those up to the outermost frame of the program's own */
 };
 
 static void watch_word(struct walk *walk, uintptr_t at, uintptr_t value) {
@@ -84,7 +88,7 @@ __attribute__((no_sanitize("address"))) static void unwind(struct walk *walk, co
     if (unwinder.init(&cursor, &context) != 0)
         return;
     uintptr_t inner_stack = 0, inner_pointer = 0, inner_pointer_at = 0;
-    while (walk->depth < MOST_FRAMES && walk->word_count + 2 <= MOST_PATH_WORDS &&
+    while (walk->depth < walk->most_frames && walk->word_count + 2 <= MOST_PATH_WORDS &&
            unwinder.step(&cursor) > 0) {
         unw_word_t address, stack, pointer;
         unwinder.get_register(&cursor, UNW_REG_IP, &address);
@@ -96,8 +100,10 @@ __attribute__((no_sanitize("address"))) static void unwind(struct walk *walk, co
             uintptr_t address_at = saved_at(&cursor, UNW_REG_IP, frame, address);
             if (!address_at)
                 return;
-            /* A frame that keeps a frame pointer may vary in size, as with a variable-length array. */
-            if (inner_pointer_at && inner_pointer >= inner_stack && inner_pointer + 2 * sizeof pointer <= stack &&
+            /* A frame that keeps a frame pointer may vary in size, as with a variable-length array.
+             */
+            if (inner_pointer_at && inner_pointer >= inner_stack &&
+                inner_pointer + 2 * sizeof pointer <= stack &&
                 inner_pointer % sizeof pointer == 0 && ((uintptr_t *)inner_pointer)[1] == address)
                 watch_word(walk, inner_pointer_at, inner_pointer);
             watch_word(walk, address_at, address);
@@ -109,7 +115,8 @@ __attribute__((no_sanitize("address"))) static void unwind(struct walk *walk, co
     }
 }
 
-struct site *site_for(struct thread *thread, const struct call_type *call, const code_t *frames, int depth) {
+struct site *site_for(struct thread *thread, const struct call_type *call, const code_t *frames,
+                      int depth) {
     enum { RESERVED = 1024, RESERVED_FOR_CALLS = 512 };
     int region = LOAD(pdiag_recorder.region);
     for (uint32_t reserved = RESERVED;; reserved -= RESERVED_FOR_CALLS) {
@@ -142,43 +149,49 @@ struct site *site_for(struct thread *thread, const struct call_type *call, const
 
 /* A program with very many paths would unwind without end. */
 static bool within_budget(const struct path_cache *cache, int64_t now) {
-    return cache->unwind_ticks < ns_to_ticks(40 * MILLISECOND_NS) + (now - pdiag_recorder.started) / 200;
+    return cache->unwind_ticks <
+           ns_to_ticks(40 * MILLISECOND_NS) + (now - pdiag_recorder.started) / 200;
 }
 
 static struct cached_path **bucket_of(struct path_cache *cache, uint64_t key, const void *frame) {
-    return &cache->buckets[(key + ((const uintptr_t *)frame)[1]) * 0x9e3779b97f4a7c15ULL >> 54];
+    return &cache->buckets[(key + ((const uintptr_t *)frame)[1]) * 0x9e3779b97f4a7c15ULL >>
+                           (64 - PATH_BUCKET_BITS)];
 }
 
-static __attribute__((noinline)) struct cached_path *learn_path(struct thread *thread, const struct call_type *call, const void *frame) {
+static __attribute__((noinline)) struct cached_path *
+learn_path(struct thread *thread, const struct call_type *call, const void *frame) {
     int saved_errno = errno;
     int64_t started = read_ticks();
     struct path_cache *cache = thread->paths;
-    if (cache->used == CACHED_PATHS)
+    if (cache->used + sizeof(struct cached_path) > sizeof cache->paths)
         path_cache_clear(thread);
-    struct cached_path *path = &cache->paths[cache->used++];
+    struct cached_path *path = (struct cached_path *)(cache->paths + cache->used);
     const uintptr_t *return_address = (const uintptr_t *)frame + 1;
     struct walk walk = {.path = path, .needed_words = 1};
     watch_word(&walk, (uintptr_t)return_address, *return_address);
     add_frame(&walk, *return_address);
-    if (can_unwind && within_budget(cache, started))
+    /* Past the budget a path is its first frame of the program's own, which a binding may hide. */
+    walk.most_frames = within_budget(cache, started) ? MOST_FRAMES : 1;
+    if (can_unwind && walk.depth < walk.most_frames)
         unwind(&walk, frame);
-    else if (can_unwind)
+    if (walk.most_frames == 1)
         pdiag_note("some call paths beyond the caller", "there were too many to unwind cheaply");
     path->key = path_key(call, frame);
     path->successor = path;
     path->words_end = path->words + walk.needed_words;
+    cache->used = (size_t)((char *)path->words_end - cache->paths);
     path->site = site_for(thread, call, walk.frames, walk.depth);
     path->next = *bucket_of(cache, path->key, frame);
     *bucket_of(cache, path->key, frame) = path;
-    int64_t spent = read_ticks() - started;
+    int64_t spent = thread_book_chore(thread, started);
     cache->unwind_ticks += spent;
-    thread->account->sums.chore_ticks += spent;
     thread->since += spent;
     errno = saved_errno;
     return path;
 }
 
-struct site *pdiag_path_search(struct thread *thread, const struct call_type *call, const void *frame) {
+struct site *pdiag_path_search(struct thread *thread, const struct call_type *call,
+                               const void *frame) {
     uint64_t key = path_key(call, frame);
     struct cached_path *path = *bucket_of(thread->paths, key, frame);
     while (path && (path->key != key || !path_matches(path)))

@@ -8,7 +8,8 @@ struct traffic *pdiag_traffic_add(struct thread *thread, uint64_t key, int size_
     const struct call *call = &thread->call;
     struct traffic *traffic = pool_add(&thread->traffic, key, RESERVED);
     if (traffic) {
-        *traffic = (struct traffic){key, call->site, call->peer, size_class, call->tag, call->comm, call->buffer, {0}};
+        *traffic = (struct traffic){key,       call->site, call->peer,   size_class,
+                                    call->tag, call->comm, call->buffer, {0}};
         return traffic;
     }
     STORE(pdiag_recorder.folded, true);
@@ -33,7 +34,8 @@ void pdiag_polls_continue(struct thread *thread, const struct site *site, int64_
     /* After this many polls with no work between them, a longer gap is an interrupt. */
     enum { SURELY_SPINNING = 256 };
     bool spinning = thread->polls.count >= SURELY_SPINNING && site == thread->polls.site;
-    if (thread->since == thread->last_exit && (now - thread->since < pdiag_recorder.poll_gap_ticks || spinning)) {
+    if (thread->since == thread->last_exit &&
+        (now - thread->since < pdiag_recorder.poll_gap_ticks || spinning)) {
         thread->activity = DOING_MPI;
         return;
     }
@@ -59,7 +61,8 @@ bool pdiag_scratch_grow(struct thread *thread, size_t size) {
 }
 
 int64_t call_mark(struct thread *thread, enum call_kind kind) {
-    static const struct call_type marker = {"(region)", CALL_MARKER}, end = {"MPI_Finalize", CALL_END};
+    static const struct call_type marker = {"(region)", CALL_MARKER},
+                                  end = {"MPI_Finalize", CALL_END};
     if (thread->activity == DOING_MPI && kind == CALL_END)
         thread->activity = thread->works_as; /* an error handler jumped out of the last call */
     call_start(thread, site_for(thread, kind == CALL_END ? &end : &marker, NULL, 0));

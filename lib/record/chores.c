@@ -28,16 +28,12 @@ int64_t slice_ticks(const struct thread *thread) {
 static void slice_add(struct slice *into, const struct slice *more, int sign) {
     into->useful_ticks += sign * more->useful_ticks;
     into->mpi_ticks += sign * more->mpi_ticks;
-    into->openmp_ticks += sign * more->openmp_ticks;
     into->bytes += sign * more->bytes;
     into->messages += sign * more->messages;
 }
 
 static struct slice slice_of(const int64_t ticks[ACTIVITY_COUNT]) {
-    struct slice slice = {.useful_ticks = work_in(ticks), .mpi_ticks = ticks[DOING_MPI]};
-    for (int activity = DOING_START; activity < DOING_NESTED; activity++)
-        slice.openmp_ticks += ticks[activity];
-    return slice;
+    return (struct slice){.useful_ticks = work_in(ticks), .mpi_ticks = ticks[DOING_MPI]};
 }
 
 static void widen_slices(struct thread *thread) {
@@ -71,6 +67,14 @@ static void update_slices(struct thread *thread, int64_t now, int64_t spent) {
     thread->next_chore = pdiag_recorder.started + (((end >> shift) + 1) << shift);
 }
 
+int64_t thread_book_chore(struct thread *thread, int64_t started) {
+    int64_t own = read_ticks() - started;
+    if (own >= thread->long_ticks)
+        own -= least(own, ns_to_ticks(schedule_queued_since(thread, started)));
+    thread->account->sums.chore_ticks += own;
+    return own;
+}
+
 int64_t pdiag_thread_chores(struct thread *thread, int64_t now, int64_t spent) {
     if (!LOAD(pdiag_recorder.active))
         return now;
@@ -90,7 +94,5 @@ int64_t pdiag_thread_chores(struct thread *thread, int64_t now, int64_t spent) {
             pdiag_buckets_add(thread, now, spent, false);
     }
     errno = saved_errno;
-    int64_t own = read_ticks() - started;
-    thread->account->sums.chore_ticks += own;
-    return now + own;
+    return now + thread_book_chore(thread, started);
 }

@@ -29,6 +29,8 @@ struct schedule {
 void schedule_start(struct thread *thread);
 /* Finds how much of the stretch that just ended was spent off the CPU, and why. */
 void schedule_read(struct thread *thread, int64_t now, int64_t spent);
+/* How long the thread has waited for a CPU since its last reading, and at most since `started`. */
+int64_t schedule_queued_since(const struct thread *thread, int64_t started);
 void schedule_stop(struct thread *thread);
 
 /* counters.c */

@@ -23,10 +23,18 @@ static int name_count;
 
 static const char *load_papi(void) {
     static const char *const sonames[] = {PAPI_SONAMES, NULL};
-#define PAPI(name) {"PAPI_" #name, &papi.name}
-    static const struct import imports[] = {
-        PAPI(library_init), PAPI(thread_init), PAPI(create_eventset), PAPI(add_named_event), PAPI(start),
-        PAPI(read), PAPI(stop), PAPI(cleanup_eventset), PAPI(destroy_eventset), PAPI(unregister_thread)};
+#define PAPI(name) \
+    { "PAPI_" #name, &papi.name }
+    static const struct import imports[] = {PAPI(library_init),
+                                            PAPI(thread_init),
+                                            PAPI(create_eventset),
+                                            PAPI(add_named_event),
+                                            PAPI(start),
+                                            PAPI(read),
+                                            PAPI(stop),
+                                            PAPI(cleanup_eventset),
+                                            PAPI(destroy_eventset),
+                                            PAPI(unregister_thread)};
     /* PAPI lets a thread run one event set, and that is the program's. */
     if (dlsym(RTLD_DEFAULT, "PAPI_library_init"))
         return "the program uses PAPI itself";
@@ -55,7 +63,8 @@ static void try_event(int set, const char *name) {
         return;
     }
     struct problem problem;
-    fail(&problem, "PAPI cannot count '%.100s' here, or not with the others; see papi_native_avail", name);
+    fail(&problem, "PAPI cannot count '%.100s' here, or not with the others; see papi_native_avail",
+         name);
     pdiag_note(NULL, problem.text);
 }
 
@@ -71,12 +80,15 @@ void counters_open(void) {
     const char *failure = load_papi();
     int set = NO_EVENT_SET;
     if (failure || papi.create_eventset(&set) != 0) {
-        pdiag_note(hardware ? "instructions per cycle" : "PDIAG_EVENTS", failure ? failure : "PAPI gives no event set");
+        pdiag_note(hardware ? "instructions per cycle" : "PDIAG_EVENTS",
+                   failure ? failure : "PAPI gives no event set");
         return;
     }
     char list[1024];
-    snprintf(list, sizeof list, "%s,%s", hardware ? "PAPI_TOT_INS,PAPI_TOT_CYC" : "", extra ? extra : "");
-    for (char *rest, *name = strtok_r(list, ", \t", &rest); name; name = strtok_r(NULL, ", \t", &rest))
+    snprintf(list, sizeof list, "%s,%s", hardware ? "PAPI_TOT_INS,PAPI_TOT_CYC" : "",
+             extra ? extra : "");
+    for (char *rest, *name = strtok_r(list, ", \t", &rest); name;
+         name = strtok_r(NULL, ", \t", &rest))
         try_event(set, name);
     close_set(&set);
 }
@@ -123,7 +135,8 @@ void counters_report(struct profile *profile) {
     EACH_THREAD (thread)
         EACH_POOLED (thread->accounts, account, account)
             for (int i = 0; i < name_count && account->sums.counted_ticks; i++)
-                ADD_ROW(profile, counters, .construct = account->construct, .team_size = account->team_size,
-                        .event = profile_intern(profile, names[i]), .value = account->sums.counters[i],
+                ADD_ROW(profile, counters, .construct = account->construct,
+                        .team_size = account->team_size, .event = profile_intern(profile, names[i]),
+                        .value = account->sums.counters[i],
                         .counted_ns = ticks_to_ns(account->sums.counted_ticks));
 }

@@ -16,10 +16,14 @@ struct event_log *log_create(size_t bytes) {
 }
 
 void log_restart(struct event_log *log) {
-    *log = (struct event_log){
-        .events = (struct event *)(log + 1), .capacity = log->capacity, .nearly_full = log->capacity - log->capacity / 16,
-        .origin = clock_origin_ticks(), .window_end = INT64_MAX, .window_start = INT64_MIN,
-        .tick_ns = (double)ticks_to_ns(INT64_C(1) << 40) / 0x1p40, .long_ticks = 1};
+    *log = (struct event_log){.events = (struct event *)(log + 1),
+                              .capacity = log->capacity,
+                              .nearly_full = log->capacity - log->capacity / 16,
+                              .origin = clock_origin_ticks(),
+                              .window_end = INT64_MAX,
+                              .window_start = INT64_MIN,
+                              .tick_ns = (double)ticks_to_ns(INT64_C(1) << 40) / 0x1p40,
+                              .long_ticks = 1};
 }
 
 static int64_t log_ns(const struct event_log *log, int64_t ticks) {
@@ -72,9 +76,7 @@ void pdiag_log_advance(struct event_log *log, int64_t enter) {
             log_thin(log, log->level + 1);
         if (log->count >= log->nearly_full)
             log->count = 0;
-        int64_t spent = read_ticks() - started;
-        pdiag_thread->account->sums.chore_ticks += spent;
-        pdiag_thread->since += spent;
+        pdiag_thread->since += thread_book_chore(pdiag_thread, started);
     }
     if (log->level) {
         struct window window = window_after(log->level, log_ns(log, enter));

@@ -35,7 +35,9 @@ static struct module *module_named(const char *name) {
     struct module *module = &modules[module_count];
     if (module_count == MOST_MODULES || !(module->path = strdup(path)))
         return NULL;
-    module->owner = strstr(path, "/libpdiag") ? OWNER_PDIAG : module_is_runtime(path) ? OWNER_RUNTIME : OWNER_PROGRAM;
+    module->owner = strstr(path, "/libpdiag") ? OWNER_PDIAG
+                    : module_is_runtime(path) ? OWNER_RUNTIME
+                                              : OWNER_PROGRAM;
     __atomic_store_n(&module_count, module_count + 1, __ATOMIC_RELEASE);
     return module;
 }
@@ -75,7 +77,8 @@ static code_t known_code(uintptr_t address, uint64_t oldest_epoch) {
 code_t code_at(uintptr_t address) {
     uint64_t now = LOAD(epoch);
     code_t code = known_code(address, now);
-    return code || !dl_iterate_phdr(learn_module, (void *)address) ? code : known_code(address, now);
+    return code || !dl_iterate_phdr(learn_module, (void *)address) ? code
+                                                                   : known_code(address, now);
 }
 
 enum code_owner code_owner(code_t code) {
@@ -96,7 +99,8 @@ int64_t code_id(code_t code) {
 
 int64_t code_report(struct profile *profile, code_t code) {
     if (code)
-        ADD_ROW(profile, codes, .id = code_id(code), .module = profile_intern(profile, code_module(code)),
+        ADD_ROW(profile, codes, .id = code_id(code),
+                .module = profile_intern(profile, code_module(code)),
                 .offset = (int64_t)code_offset(code));
     return code_id(code);
 }
@@ -114,8 +118,12 @@ void modules_forget_addresses(void) {
 }
 
 static int find_gpu_runtime(struct dl_phdr_info *object, size_t size, void *found) {
-    static const char *const runtimes[][2] = {{"/libcudart", "CUDA"}, {"/libcuda.", "CUDA"}, {"/libamdhip64", "HIP"},
-        {"/libze_loader", "Level Zero"}, {"/libomptarget", "OpenMP offload"}, {"/libsycl", "SYCL"}};
+    static const char *const runtimes[][2] = {{"/libcudart", "CUDA"},
+                                              {"/libcuda.", "CUDA"},
+                                              {"/libamdhip64", "HIP"},
+                                              {"/libze_loader", "Level Zero"},
+                                              {"/libomptarget", "OpenMP offload"},
+                                              {"/libsycl", "SYCL"}};
     (void)size;
     for (size_t i = 0; i < COUNT_OF(runtimes); i++)
         if (strstr(object->dlpi_name, runtimes[i][0]))

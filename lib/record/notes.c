@@ -12,7 +12,8 @@ void pdiag_note(const char *what, const char *why) {
     int64_t id = text_id(why);
     for (struct note *note = notes; note < notes + COUNT_OF(notes); note++) {
         int64_t found = 0;
-        if (__atomic_compare_exchange_n(&note->id, &found, id, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+        if (__atomic_compare_exchange_n(&note->id, &found, id, false, __ATOMIC_RELAXED,
+                                        __ATOMIC_RELAXED)) {
             note->what = what;
             append_text(note->why, sizeof note->why, why);
             __atomic_store_n(&note->ready, true, __ATOMIC_RELEASE);

@@ -10,7 +10,8 @@ struct pool {
 
 #define EACH_POOLED(pool, type, row) \
     for (struct type *row = (struct type *)(pool).rows; \
-         row < (struct type *)(pool).rows + __atomic_load_n(&(pool).count, __ATOMIC_ACQUIRE); row++)
+         row < (struct type *)(pool).rows + __atomic_load_n(&(pool).count, __ATOMIC_ACQUIRE); \
+         row++)
 
 /* The key must be a hash. Returns its slot in the index, which holds 0 if it has no row. */
 HOT uint16_t *pool_slot(const struct pool *pool, uint64_t key) {

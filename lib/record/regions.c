@@ -13,7 +13,8 @@ static bool paused;
 static int64_t settled;
 
 int64_t region_ticks(int node, int64_t now) {
-    return regions[node].ticks + (node == pdiag_recorder.region ? now - most(settled, pdiag_recorder.started) : 0);
+    return regions[node].ticks +
+           (node == pdiag_recorder.region ? now - most(settled, pdiag_recorder.started) : 0);
 }
 
 int64_t region_last_work(int node) {
@@ -49,11 +50,13 @@ int region_scopes(int node, int64_t scopes[MOST_REGIONS]) {
 
 static void begin(const char *name) {
     int node = PAUSED_NODE + 1;
-    while (node < region_count && (regions[node].parent != open_node || strcmp(regions[node].name, name) != 0))
+    while (node < region_count &&
+           (regions[node].parent != open_node || strcmp(regions[node].name, name) != 0))
         node++;
     if (dropped_depth || node == MOST_REGIONS) {
         dropped_depth++;
-        pdiag_note("some named regions", "there are more than 254; the rest count as the region around them");
+        pdiag_note("some named regions",
+                   "there are more than 254; the rest count as the region around them");
         return;
     }
     struct region *region = &regions[node];
@@ -108,7 +111,8 @@ void pdiag_core_region(int action, const char *name) {
         paused = action == REGION_PAUSE;
     int node = paused ? PAUSED_NODE : open_node;
     /* The stamp's low bits are the region, so a path cached for one is found on its next entry. */
-    __atomic_fetch_xor(&pdiag_recorder.stamp, (uint64_t)(pdiag_recorder.region ^ node), __ATOMIC_RELAXED);
+    __atomic_fetch_xor(&pdiag_recorder.stamp, (uint64_t)(pdiag_recorder.region ^ node),
+                       __ATOMIC_RELAXED);
     STORE(pdiag_recorder.region, node);
     thread->account = account_for(thread, NULL, 0, 1);
 }

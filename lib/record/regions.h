@@ -1,4 +1,5 @@
-/* Named regions, as a tree of numbered nodes. Node 0 is the whole run. Only the main thread writes. */
+/* Named regions, as a tree of numbered nodes. Node 0 is the whole run. Only the main thread writes.
+ */
 #pragma once
 #include "lib/profile/profile.h"
 

@@ -13,8 +13,6 @@
 /* A ring takes about 100 us to set up, too much for a program that makes threads without end. */
 #define MOST_RINGS 512
 
-static bool any_sampled;
-
 static int64_t period_ns(void) {
     return SECOND_NS / pdiag_recorder.options.sample_hz;
 }
@@ -49,7 +47,6 @@ void sampler_start(struct thread *thread) {
     thread->ring = ring;
     thread->ring_head = (const uint64_t *)&ring->data_head;
     thread->ring_tail = 0;
-    STORE(any_sampled, true);
 }
 
 void sampler_stop(struct thread *thread) {
@@ -61,10 +58,12 @@ static void count_sample(struct thread *thread, uintptr_t address) {
     const struct account *account = thread->account;
     int64_t context = account->construct ? account->construct : stretch_end(thread);
     code_t code = code_at(address);
-    uint64_t key = hash_mix(hash_mix(code, (uint64_t)context), (uint64_t)account->region * 2 + !account->construct);
+    uint64_t key = hash_mix(hash_mix(code, (uint64_t)context),
+                            (uint64_t)account->region * 2 + !account->construct);
     struct sample *sample = pool_find(&thread->samples, key);
     if (!sample && code_owner(code) != OWNER_PDIAG && (sample = pool_add(&thread->samples, key, 0)))
-        *sample = (struct sample){key, context, code, account->region, account->construct != 0, {0}};
+        *sample =
+            (struct sample){key, context, code, account->region, account->construct != 0, {0}};
     if (sample)
         sample->sums.count++;
 }
@@ -86,12 +85,12 @@ void sampler_drain(struct thread *thread) {
 }
 
 void sampler_report(struct profile *profile) {
-    ROW(profile, run, 0)->sampled_ranks = LOAD(any_sampled);
     EACH_THREAD (thread)
         EACH_POOLED (thread->samples, sample, sample) {
             if (!sample->sums.count)
                 continue;
-            struct sample_row row = {.context = sample->context, .in_team = sample->in_team,
+            struct sample_row row = {.context = sample->context,
+                                     .in_team = sample->in_team,
                                      .code = code_report(profile, sample->code),
                                      .region = region_id(sample->region),
                                      .time_ns = sample->sums.count * period_ns()};

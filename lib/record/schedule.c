@@ -60,6 +60,14 @@ void schedule_read(struct thread *thread, int64_t now, int64_t spent) {
     }
 }
 
+int64_t schedule_queued_since(const struct thread *thread, int64_t started) {
+    struct schedule later = *thread->schedule;
+    if (!later.inode || !read_accounts(&later))
+        return 0;
+    return clamp(later.queued_ns - thread->schedule->queued_ns, 0,
+                 ticks_to_ns(read_ticks() - started));
+}
+
 void schedule_stop(struct thread *thread) {
     /* The program may have closed the descriptor, and got its number back for a file of its own. */
     struct schedule *schedule = thread->schedule;

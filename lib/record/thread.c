@@ -15,14 +15,16 @@ static pthread_key_t exit_key;
 static FAST_TLS bool has_exited;
 
 #define POOL(name, type, capacity) \
-    { offsetof(struct thread, name), sizeof(struct type), capacity, offsetof(struct type, sums), \
-      sizeof(((struct type *)0)->sums) }
+    { \
+        offsetof(struct thread, name), sizeof(struct type), capacity, offsetof(struct type, sums), \
+            sizeof(((struct type *)0)->sums) \
+    }
 static const struct pool_shape {
     size_t field, row_size, capacity, sums, sums_size;
 } pool_shapes[] = {
-    POOL(sites, site, 4096),      POOL(traffic, traffic, 16384),     POOL(links, link, 4096),
-    POOL(accounts, account, 4096), POOL(constructs, construct, 1024), POOL(spots, spot, 512),
-    POOL(samples, sample, 16384), POOL(objects, object_bucket, 8192),
+    POOL(sites, site, 4096),       POOL(traffic, traffic, 16384),      POOL(links, link, 4096),
+    POOL(accounts, account, 4096), POOL(constructs, construct, 1024),  POOL(spots, spot, 512),
+    POOL(samples, sample, 16384),  POOL(objects, object_bucket, 8192),
 };
 
 static struct pool *pool_of(struct thread *thread, const struct pool_shape *shape) {
@@ -44,12 +46,13 @@ static struct thread *thread_create(void) {
     thread->paths = (struct path_cache *)(thread + 1);
     thread->schedule = (struct schedule *)(thread->paths + 1);
     char *free_space = (char *)(thread->schedule + 1);
-    for (const struct pool_shape *shape = pool_shapes; shape < pool_shapes + COUNT_OF(pool_shapes); shape++) {
-        *pool_of(thread, shape) = (struct pool){
-            .index = (uint16_t *)free_space,
-            .rows = free_space + shape->capacity * 2 * sizeof(uint16_t),
-            .row_size = (uint32_t)shape->row_size,
-            .capacity = (uint32_t)shape->capacity};
+    for (const struct pool_shape *shape = pool_shapes; shape < pool_shapes + COUNT_OF(pool_shapes);
+         shape++) {
+        *pool_of(thread, shape) =
+            (struct pool){.index = (uint16_t *)free_space,
+                          .rows = free_space + shape->capacity * 2 * sizeof(uint16_t),
+                          .row_size = (uint32_t)shape->row_size,
+                          .capacity = (uint32_t)shape->capacity};
         free_space += pool_size(shape);
     }
     thread->alive = true;
@@ -72,8 +75,8 @@ static struct thread *thread_reuse(bool is_pooled) {
 void threads_add_busy(int count) {
     int busy = __atomic_add_fetch(&pdiag_recorder.busy_threads, count, __ATOMIC_RELAXED);
     int peak = LOAD(pdiag_recorder.peak_threads);
-    while (busy > peak && !__atomic_compare_exchange_n(&pdiag_recorder.peak_threads, &peak, busy, true,
-                                                       __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+    while (busy > peak && !__atomic_compare_exchange_n(&pdiag_recorder.peak_threads, &peak, busy,
+                                                       true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
         continue;
 }
 
@@ -138,14 +141,16 @@ struct thread *pdiag_thread_attach(bool is_pooled) {
 
 struct account *account_for(struct thread *thread, const struct team *team, int number, int size) {
     enum { RESERVED = 512 };
-    struct account role = {.region = team ? team->region : LOAD(pdiag_recorder.region), .team_size = size};
+    struct account role = {.region = team ? team->region : LOAD(pdiag_recorder.region),
+                           .team_size = size};
     if (team) {
         role.construct = team->id;
         role.code = team->code;
         role.level = team->level;
         role.ancestry = team->ancestry;
         if (team->level <= MOST_LEVELS)
-            role.ancestry |= least(number, (1 << ANCESTRY_BITS) - 1) << (team->level - 1) * ANCESTRY_BITS;
+            role.ancestry |= least(number, (1 << ANCESTRY_BITS) - 1)
+                             << (team->level - 1) * ANCESTRY_BITS;
     }
     role.key = hash_mix(hash_mix((uint64_t)role.construct, (uint64_t)role.ancestry),
                         (uint64_t)role.region << 32 | (uint64_t)size);
@@ -163,7 +168,8 @@ struct account *account_for(struct thread *thread, const struct team *team, int 
 }
 
 static void thread_clear(struct thread *thread, int64_t now) {
-    for (const struct pool_shape *shape = pool_shapes; shape < pool_shapes + COUNT_OF(pool_shapes); shape++) {
+    for (const struct pool_shape *shape = pool_shapes; shape < pool_shapes + COUNT_OF(pool_shapes);
+         shape++) {
         struct pool *pool = pool_of(thread, shape);
         for (size_t row = 0; row < pool->count; row++)
             memset(pool->rows + row * shape->row_size + shape->sums, 0, shape->sums_size);
@@ -172,7 +178,8 @@ static void thread_clear(struct thread *thread, int64_t now) {
     memset(thread->slices, 0, sizeof thread->slices);
     memset(&thread->step, 0, sizeof thread->step);
     thread->sliced = (struct slice){0};
-    thread->work_ticks = thread->last_contact_work = thread->bytes_out = thread->bytes_in = thread->messages = thread->serial_mark = thread->task_mark = 0;
+    thread->work_ticks = thread->last_contact_work = thread->bytes_out = thread->bytes_in =
+        thread->messages = thread->serial_mark = thread->task_mark = 0;
     thread->slice_shift = 0;
     thread->next_chore = 0;
     thread->call.site = NULL;
@@ -187,7 +194,6 @@ void pdiag_recorder_restart(void) {
     pdiag_thread_chores(caller, read_ticks(), caller->long_ticks);
     STORE(recorder->main, caller);
     recorder->poll_gap_ticks = ns_to_ticks(500);
-    recorder->stream_gap_ticks = ns_to_ticks(20 * MICROSECOND_NS);
     STORE(recorder->peak_threads, LOAD(recorder->busy_threads));
     recorder->started = read_ticks();
     EACH_THREAD (thread)

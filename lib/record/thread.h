@@ -11,17 +11,23 @@ enum activity {
     DOING_SINGLE,
     DOING_TASK,
     DOING_MPI,
-    DOING_START,    /* between a fork and this thread's first instruction in it */
+    DOING_START, /* between a fork and this thread's first instruction in it */
     DOING_BARRIER,
     DOING_LOCK,
     DOING_TASKWAIT,
     DOING_TASK_CREATION,
-    DOING_NESTED,   /* booked in an inner team's account */
-    DOING_NOTHING,  /* at a join or between teams: found later, by subtraction */
+    DOING_NESTED,  /* booked in an inner team's account */
+    DOING_NOTHING, /* at a join or between teams: found later, by subtraction */
     ACTIVITY_COUNT
 };
 
-enum { LENGTH_CLASSES = 40, THREAD_SLICES = 256, MOST_COUNTERS = 8, MOST_TASK_DEPTH = 64, MOST_TEAM_DEPTH = 16 };
+enum {
+    LENGTH_CLASSES = 40,
+    THREAD_SLICES = 256,
+    MOST_COUNTERS = 8,
+    MOST_TASK_DEPTH = 64,
+    MOST_TEAM_DEPTH = 16
+};
 
 /* A module's number in the top 16 bits, and an offset into it. 0 is unknown. */
 typedef uint64_t code_t;
@@ -34,7 +40,8 @@ struct account {
     code_t code;
     struct {
         int64_t ticks[ACTIVITY_COUNT];
-        int64_t team_events, chore_ticks, barriers, tasks, tasks_run, task_depth, split_ticks, merge_ticks, chunk_size;
+        int64_t team_events, chore_ticks, barriers, tasks, tasks_run, task_depth, split_ticks,
+            merge_ticks, chunk_size;
         int64_t off_cpu_ns, start_off_cpu_ns, blocked_ns, queued_ns;
         int64_t counted_ticks, counters[MOST_COUNTERS];
     } sums;
@@ -58,7 +65,7 @@ struct spot {
     enum spot_kind kind;
     int region;
     struct {
-        int64_t count, timed, lost_ticks, work_ticks;
+        int64_t count, timed, lost_ticks;
     } sums;
 };
 
@@ -84,7 +91,8 @@ struct site {
     const struct site *previous;
     struct {
         int64_t count, gap_ticks, bytes_sent, failed_polls;
-        int64_t poll_ticks; /* in polls here, less that of the polling loops which `classes` holds */
+        int64_t
+            poll_ticks; /* in polls here, less that of the polling loops which `classes` holds */
         int64_t supersteps, step_compute_ticks, step_mpi_ticks, step_bytes;
         /* By the bit length of the time in ticks. A polling loop is one entry. */
         struct length_class {
@@ -112,14 +120,16 @@ struct link {
     uint64_t key;
     int peer, region;
     struct link_sums {
-        int64_t sends, receives, bytes_out, bytes_in, leads, turns, streams, wildcards;
-        int64_t reply_ticks, away_ticks, stream_ticks, longest_reply_ticks, before_send_ticks, after_receive_ticks;
+        int64_t sends, receives, bytes_out, bytes_in, leads, turns, wildcards;
+        int64_t reply_ticks, away_ticks, stream_ticks, longest_reply_ticks, before_send_ticks,
+            after_receive_ticks;
         int64_t first_work, last_work, first_at, last_at, first_was_send, last_was_send;
+        int64_t balance, superstep; /* sends less receives, since that superstep began */
     } sums;
 };
 
 struct slice {
-    int64_t useful_ticks, mpi_ticks, openmp_ticks, bytes, messages;
+    int64_t useful_ticks, mpi_ticks, bytes, messages;
 };
 
 /* The MPI call in progress, or the last one. */
@@ -213,7 +223,7 @@ struct recorder {
     bool active, measures_mpi, has_objects;
     int region;
     uint64_t stamp; /* changes when the region does, or a library is closed */
-    int64_t poll_gap_ticks, stream_gap_ticks, started;
+    int64_t poll_gap_ticks, started;
     struct options options;
     struct thread *main, *threads[MOST_THREADS];
     int thread_count, rank;
@@ -226,7 +236,9 @@ extern EXPORT FAST_TLS struct thread *pdiag_thread;
 
 #define EACH_THREAD(thread) \
     for (struct thread **at_ = pdiag_recorder.threads, *thread; \
-         at_ < pdiag_recorder.threads + MOST_THREADS && (thread = __atomic_load_n(at_, __ATOMIC_ACQUIRE)); at_++)
+         at_ < pdiag_recorder.threads + MOST_THREADS && \
+         (thread = __atomic_load_n(at_, __ATOMIC_ACQUIRE)); \
+         at_++)
 
 HOT bool layer_is_on(enum layer layer) {
     return pdiag_recorder.options.layers & LAYER_BIT(layer);
@@ -251,6 +263,9 @@ EXPORT struct thread *pdiag_thread_attach(bool is_pooled);
 EXPORT void pdiag_recorder_restart(void);
 void threads_add_busy(int count);
 struct account *account_for(struct thread *thread, const struct team *team, int number, int size);
+
+/* Books the time since `started` as pdiag's own, and returns it. */
+int64_t thread_book_chore(struct thread *thread, int64_t started);
 
 /* The slow work that a switch sometimes has to do. Returns `now` plus the time that it took. */
 EXPORT int64_t pdiag_thread_chores(struct thread *thread, int64_t now, int64_t spent);

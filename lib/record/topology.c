@@ -9,12 +9,11 @@ static struct cpu_place places[CPU_SETSIZE];
 static bool is_known[CPU_SETSIZE];
 
 #define HWLOC_FUNCTIONS(X) \
-    X(topology_init) X(topology_set_flags) X(topology_load) \
-    X(topology_destroy) X(get_type_depth) X(get_obj_by_depth) X(bitmap_first)
+    X(topology_init) \
+    X(topology_set_flags) X(topology_load) X(topology_destroy) X(get_type_depth) \
+        X(get_obj_by_depth) X(bitmap_first)
 #define FUNCTION_POINTER(name) __typeof__(&hwloc_##name) name;
-static struct {
-    HWLOC_FUNCTIONS(FUNCTION_POINTER)
-} hwloc;
+static struct { HWLOC_FUNCTIONS(FUNCTION_POINTER) } hwloc;
 
 static int ancestor_index(hwloc_obj_t object, hwloc_obj_type_t type, int otherwise) {
     while (object && object->type != type)
@@ -24,14 +23,15 @@ static int ancestor_index(hwloc_obj_t object, hwloc_obj_type_t type, int otherwi
 
 static void read_places(hwloc_topology_t topology) {
     int depth = hwloc.get_type_depth(topology, HWLOC_OBJ_PU);
-    for (hwloc_obj_t cpu = hwloc.get_obj_by_depth(topology, depth, 0); cpu; cpu = cpu->next_cousin) {
+    for (hwloc_obj_t cpu = hwloc.get_obj_by_depth(topology, depth, 0); cpu;
+         cpu = cpu->next_cousin) {
         if (cpu->os_index >= CPU_SETSIZE)
             continue;
         is_known[cpu->os_index] = true;
-        places[cpu->os_index] = (struct cpu_place){
-            .core = ancestor_index(cpu, HWLOC_OBJ_CORE, (int)cpu->logical_index),
-            .numa = (int)most(hwloc.bitmap_first(cpu->nodeset), 0),
-            .package = ancestor_index(cpu, HWLOC_OBJ_PACKAGE, 0)};
+        places[cpu->os_index] =
+            (struct cpu_place){.core = ancestor_index(cpu, HWLOC_OBJ_CORE, (int)cpu->logical_index),
+                               .numa = (int)most(hwloc.bitmap_first(cpu->nodeset), 0),
+                               .package = ancestor_index(cpu, HWLOC_OBJ_PACKAGE, 0)};
     }
 }
 
@@ -59,11 +59,13 @@ const struct cpu_place *topology_place(int cpu) {
 
 void topology_report(struct profile *profile, int64_t host) {
     topology_place(0);
-    int64_t machine = hash_to_id(hash_mix(hash_bytes(places, sizeof places), hash_bytes(is_known, sizeof is_known)));
+    int64_t machine = hash_to_id(
+        hash_mix(hash_bytes(places, sizeof places), hash_bytes(is_known, sizeof is_known)));
     for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
         if (!is_known[cpu])
             continue;
-        ADD_ROW(profile, cpus, machine, cpu, places[cpu].core, places[cpu].numa, places[cpu].package);
+        ADD_ROW(profile, cpus, machine, cpu, places[cpu].core, places[cpu].numa,
+                places[cpu].package);
         ROW(profile, hosts, host)->machine = machine;
     }
 }

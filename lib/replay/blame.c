@@ -1,15 +1,16 @@
 /* Charges each wait to the rank that came late. The part that the latecomer had itself spent
- * waiting since the two last met is passed back, until it reaches the work that started the chain. */
+ * waiting since the two last met is passed back, until it reaches the work that started the chain.
+ */
 #include "lib/replay/state.h"
 
 enum { MOST_ROUNDS = 256, MOST_CALLS_BACK = 4096 };
 
 struct claim {
-    int32_t rank, call;      /* the late entry */
-    int16_t kind, level;     /* level: the relays that it has passed */
+    int32_t rank, call;  /* the late entry */
+    int16_t kind, level; /* level: the relays that it has passed */
     int32_t waiter;
-    double cost, passed;     /* in all, and what of it came from further down a chain */
-    double wait, own_waits;  /* means, weighted by cost: the wait, and the waiter's earlier ones */
+    double cost;
+    double wait, own_waits; /* means, weighted by cost: the wait, and the waiter's earlier ones */
 };
 
 /* What the latecomer did since it last met the waiter. */
@@ -36,22 +37,26 @@ static struct history look_back(const struct player *player, int late, int64_t s
     int64_t longest_transfer = 0;
     for (int i = late; late - i < MOST_CALLS_BACK; i--) {
         const struct played_call *call = &player->calls[i];
-        history.work_meanwhile += overlap(call->event->enter - call->event->gap, call->event->enter, since);
+        history.work_meanwhile +=
+            overlap(call->event->enter - call->event->gap, call->event->enter, since);
         if (call->event->gap > history.longest_work->event->gap)
             history.longest_work = call;
         if (!follows_directly(player, i))
             break;
         call--;
         bool is_busy = call->matched || site_of(player, call)->row.kind >= CALL_MANAGEMENT;
-        int64_t transfer = is_busy ? overlap(call->event->enter + call->wait, call->event->exit, since) : 0;
+        int64_t transfer =
+            is_busy ? overlap(call->event->enter + call->wait, call->event->exit, since) : 0;
         history.transfer_meanwhile += transfer;
         if (transfer > longest_transfer) {
             longest_transfer = transfer;
             history.longest_transfer = call;
         }
         bool earlier = call->event->enter < since;
-        bool met_all = has_event(call, EVENT_COLLECTIVE, NONE) && call->event->enter + call->wait < since;
-        bool met_waiter = earlier && waiter != NONE && has_event(call, EVENT_SEND | EVENT_RECEIVE, waiter);
+        bool met_all =
+            has_event(call, EVENT_COLLECTIVE, NONE) && call->event->enter + call->wait < since;
+        bool met_waiter =
+            earlier && waiter != NONE && has_event(call, EVENT_SEND | EVENT_RECEIVE, waiter);
         if (met_all || (met_waiter && call->late.rank == waiter))
             break;
         history.first = i - 1;
@@ -62,15 +67,17 @@ static struct history look_back(const struct player *player, int late, int64_t s
     return history;
 }
 
-static void blame_work(struct player *player, const struct played_call *call, const struct claim *claim, double share) {
+static void blame_work(struct player *player, const struct played_call *call,
+                       const struct claim *claim, double share) {
     struct site_row *site = &site_of(player, call)->row;
-    int64_t *kinds[WAIT_KINDS] = {&site->blame_sender_ns, &site->blame_receiver_ns, &site->blame_collective_ns};
+    int64_t *kinds[WAIT_KINDS] = {&site->blame_sender_ns, &site->blame_receiver_ns,
+                                  &site->blame_collective_ns};
     *kinds[claim->kind] += (int64_t)(share * claim->cost);
-    site->blame_passed_ns += (int64_t)(share * claim->passed);
     /* Work that is longer than it usually is on this rank marks an imbalance that moves. */
     const struct replay_site *sums = site_of(player, call);
-    double usual = sums->working_gaps ? ratio((double)sums->working_gap_ns, (double)sums->working_gaps)
- : ratio((double)site->gap_ns, (double)site->count);
+    double usual = sums->working_gaps
+                       ? ratio((double)sums->working_gap_ns, (double)sums->working_gaps)
+                       : ratio((double)site->gap_ns, (double)site->count);
     double excess = (double)call->event->gap - usual;
     if (excess > usual / 8 && excess > share * claim->wait / 4)
         site->blame_unusual_ns += (int64_t)(share * claim->cost);
@@ -78,13 +85,20 @@ static void blame_work(struct player *player, const struct played_call *call, co
 
 static void settle(struct player *player, const struct claim *claim) {
     int64_t since = player->calls[claim->call].event->enter - (int64_t)claim->wait;
-    struct history history = look_back(player, claim->call, since, claim->kind == WAIT_IN_COLLECTIVE ? NONE : claim->waiter);
-    double passed = __builtin_fmin(ratio(__builtin_fmax((double)history.waited - claim->own_waits, 0), claim->wait), 1);
+    struct history history = look_back(player, claim->call, since,
+                                       claim->kind == WAIT_IN_COLLECTIVE ? NONE : claim->waiter);
+    double passed = __builtin_fmin(
+        ratio(__builtin_fmax((double)history.waited - claim->own_waits, 0), claim->wait), 1);
     for (int i = history.first; passed > 0 && i < claim->call; i++)
-        player->calls[i].cost += (float)(claim->cost * passed * ratio((double)player->calls[i].wait, (double)history.waited));
-    double transfer = (1 - passed) * ratio((double)history.transfer_meanwhile, (double)(history.transfer_meanwhile + history.work_meanwhile));
+        player->calls[i].cost +=
+            (float)(claim->cost * passed *
+                    ratio((double)player->calls[i].wait, (double)history.waited));
+    double transfer =
+        (1 - passed) * ratio((double)history.transfer_meanwhile,
+                             (double)(history.transfer_meanwhile + history.work_meanwhile));
     if (history.longest_transfer)
-        site_of(player, history.longest_transfer)->row.induced_ns += (int64_t)(transfer * claim->cost);
+        site_of(player, history.longest_transfer)->row.induced_ns +=
+            (int64_t)(transfer * claim->cost);
     blame_work(player, history.longest_work, claim, 1 - passed - transfer);
 }
 
@@ -92,20 +106,24 @@ static void settle(struct player *player, const struct claim *claim) {
 static void send_claim(const struct play *play, struct player *player, struct claim claim) {
     uint32_t key = (uint32_t)hash_mix((uint64_t)claim.rank, (uint64_t)claim.call);
     claim.level = (int16_t)(claim.kind == WAIT_IN_COLLECTIVE ? claim.level + 1 : play->top_level);
-    int to = claim.level < play->top_level ? relay_rank(play, player->rank, claim.level, key) : claim.rank;
+    int to = claim.level < play->top_level ? relay_rank(play, player->rank, claim.level, key)
+                                           : claim.rank;
     post(player, to, LETTER_COST, key, &claim, sizeof claim);
 }
 
 static void send_claims(const struct play *play, struct player *player, bool first_round) {
     for (int i = 0; i < player->call_count; i++) {
         struct played_call *call = &player->calls[i];
-        bool counts = first_round && call->wait && site_of(player, call)->row.region != PAUSED_REGION;
+        bool counts =
+            first_round && call->wait && site_of(player, call)->row.region != PAUSED_REGION;
         double cost = counts ? (double)call->weight * (double)call->wait : (double)call->cost;
         /* What is left after many hops is not worth another round. */
         if (cost < 1 || cost < (double)call->wait / 1000)
             continue;
-        struct claim claim = {call->late.rank, call->late.call, call->wait_kind, 0, player->rank, cost,
-                              (double)call->cost, (double)call->wait, 0};
+        struct claim claim = {call->late.rank,    call->late.call,
+                              call->wait_kind,    0,
+                              player->rank,       cost,
+                              (double)call->wait, 0};
         if (call->wait_kind == WAIT_IN_COLLECTIVE)
             claim.own_waits = (double)look_back(player, i, call->event->enter, NONE).waited;
         call->cost = 0;
@@ -118,18 +136,21 @@ static void claim_add(struct claim *sum, struct claim *more) {
     sum->wait += share * (more->wait - sum->wait);
     sum->own_waits += share * (more->own_waits - sum->own_waits);
     sum->cost += more->cost;
-    sum->passed += more->passed;
     more->cost = 0;
 }
 
-static void read_claims(const struct play *play, struct player *player, struct index *first_claims) {
+static void read_claims(const struct play *play, struct player *player,
+                        struct index *first_claims) {
     struct buffer *inbox = &player->box->in;
     player->failed |= !index_reserve(first_claims, inbox->size / sizeof(struct claim));
     EACH_LETTER (*inbox, letter) {
         struct claim *claim = LETTER_BODY(letter);
         if (player->failed || claim->kind != WAIT_IN_COLLECTIVE || play->top_level == 1)
             continue;
-        int32_t *first = index_at(first_claims, hash_mix((uint64_t)claim->rank * 8 + (uint64_t)claim->level, (uint64_t)claim->call), true);
+        int32_t *first = index_at(
+            first_claims,
+            hash_mix((uint64_t)claim->rank * 8 + (uint64_t)claim->level, (uint64_t)claim->call),
+            true);
         if (*first == NONE)
             *first = (int32_t)((char *)claim - inbox->bytes);
         else

@@ -36,15 +36,20 @@ static void join(const struct play *play, struct player *player) {
         if (!(event->flags & EVENT_STARTS))
             continue;
         const struct played_call *call = &player->calls[player->partners[i].call];
-        struct gathering own = {.last = {event->enter, player->rank, player->partners[i].call}, .root.rank = NONE,
-                                .count = 1, .size = event->peer, .level = 1,
-                                .lowest_segment = call->segment, .highest_segment = call->segment};
+        struct gathering own = {.last = {event->enter, player->rank, player->partners[i].call},
+                                .root.rank = NONE,
+                                .count = 1,
+                                .size = event->peer,
+                                .level = 1,
+                                .lowest_segment = call->segment,
+                                .highest_segment = call->segment};
         if (event->flags & EVENT_IS_ROOT)
             own.root = own.last;
         own.steps = step_metrics(call, own.lowest);
         memcpy(own.highest, own.lowest, sizeof own.highest);
         own.compute = own.lowest[STEP_COMPUTE];
-        post(player, relay_rank(play, player->rank, 1, event->key), LETTER_JOIN, event->key, &own, sizeof own);
+        post(player, relay_rank(play, player->rank, 1, event->key), LETTER_JOIN, event->key, &own,
+             sizeof own);
     }
 }
 
@@ -73,7 +78,8 @@ static void gather_inbox(struct player *player, int level) {
     player->failed |= !index_reserve(&player->relays_by_key, relay_count(player) + letters);
     for (size_t i = 0; i < relay_count(player) && !player->failed; i++) {
         const struct relay *relay = (struct relay *)player->relays.bytes + i;
-        *index_at(&player->relays_by_key, hash_mix(relay->key, (uint64_t)relay->sum.level), true) = (int32_t)i;
+        *index_at(&player->relays_by_key, hash_mix(relay->key, (uint64_t)relay->sum.level), true) =
+            (int32_t)i;
     }
     EACH_LETTER (player->box->in, letter) {
         if (player->failed)
@@ -82,8 +88,11 @@ static void gather_inbox(struct player *player, int level) {
         if (relay) {
             gathering_add(&relay->sum, LETTER_BODY(letter));
         } else if ((relay = pdiag_buffer_extend(&player->relays, sizeof *relay))) {
-            *relay = (struct relay){.sum = *(struct gathering *)LETTER_BODY(letter), .key = letter->key, .first_child = NONE};
-            *index_at(&player->relays_by_key, hash_mix(letter->key, (uint64_t)level), true) = (int32_t)relay_count(player) - 1;
+            *relay = (struct relay){.sum = *(struct gathering *)LETTER_BODY(letter),
+                                    .key = letter->key,
+                                    .first_child = NONE};
+            *index_at(&player->relays_by_key, hash_mix(letter->key, (uint64_t)level), true) =
+                (int32_t)relay_count(player) - 1;
         } else {
             player->failed = true;
             return;
@@ -93,9 +102,11 @@ static void gather_inbox(struct player *player, int level) {
     }
 }
 
-static void tell_children(struct player *player, const struct relay *relay, struct gathering outcome) {
+static void tell_children(struct player *player, const struct relay *relay,
+                          struct gathering outcome) {
     outcome.level = relay->sum.level - 1;
-    for (const struct list_item *child = list_at(player, relay->first_child); child; child = list_at(player, child->next))
+    for (const struct list_item *child = list_at(player, relay->first_child); child;
+         child = list_at(player, child->next))
         post(player, child->rank, LETTER_OUTCOME, relay->key, &outcome, sizeof outcome);
 }
 
@@ -106,7 +117,8 @@ static void pass_up(const struct play *play, struct player *player, int level) {
         if (sum.level++ != level)
             continue;
         if (level < play->top_level)
-            post(player, relay_rank(play, player->rank, level + 1, relay->key), LETTER_JOIN, relay->key, &sum, sizeof sum);
+            post(player, relay_rank(play, player->rank, level + 1, relay->key), LETTER_JOIN,
+                 relay->key, &sum, sizeof sum);
         else if (sum.count == sum.size)
             tell_children(player, relay, sum);
     }
@@ -123,7 +135,8 @@ static void learn_outcome(struct player *player, const struct letter *letter) {
     bool is_root = event->flags & EVENT_IS_ROOT, from_root = event->flags & EVENT_FROM_ROOT;
     bool needs_all = !(from_root || (event->flags & EVENT_TO_ROOT && !is_root));
     enum { SURELY_WAITED_NS = 20 * MICROSECOND_NS };
-    bool root_in_time = from_root && !is_root && all->root.rank != NONE && all->root.at < event->exit;
+    bool root_in_time =
+        from_root && !is_root && all->root.rank != NONE && all->root.at < event->exit;
     int64_t ready = most(event->enter, root_in_time ? all->root.at : 0);
     if (all->last.at < event->exit && (needs_all || all->last.at > ready + SURELY_WAITED_NS)) {
         partner->entry = all->last;
@@ -154,19 +167,22 @@ void match_collectives(struct play *play) {
         EACH_LOCAL (play, player)
             EACH_LETTER (player->box->in, letter) {
                 if (level)
-                    tell_children(player, relay_for(player, letter->key, level), *(struct gathering *)LETTER_BODY(letter));
+                    tell_children(player, relay_for(player, letter->key, level),
+                                  *(struct gathering *)LETTER_BODY(letter));
                 else
                     learn_outcome(player, letter);
             }
 }
 
-static void book_spread(struct player *player, const struct played_call *call, const struct gathering *all,
-                        const int64_t own[STEP_METRICS]) {
+static void book_spread(struct player *player, const struct played_call *call,
+                        const struct gathering *all, const int64_t own[STEP_METRICS]) {
     struct site_row *site = &site_of(player, call)->row;
     int64_t over[STEP_METRICS], under[STEP_METRICS];
     for (int metric = 0; metric < STEP_METRICS; metric++) {
-        over[metric] = (int64_t)((double)call->count_weight * (double)(all->highest[metric] - own[metric]));
-        under[metric] = (int64_t)((double)call->count_weight * (double)(own[metric] - all->lowest[metric]));
+        over[metric] =
+            (int64_t)((double)call->count_weight * (double)(all->highest[metric] - own[metric]));
+        under[metric] =
+            (int64_t)((double)call->count_weight * (double)(own[metric] - all->lowest[metric]));
     }
     site->compute_over_ns += over[STEP_COMPUTE];
     site->compute_under_ns += under[STEP_COMPUTE];
@@ -181,7 +197,8 @@ static void book_spread(struct player *player, const struct played_call *call, c
     /* Where one rank works and the others hardly do, they are taking turns. */
     int64_t busiest = all->highest[STEP_COMPUTE];
     bool alone = (all->compute - busiest) * 25 < busiest * (all->count - 1);
-    ADD_ROW(player->input->profile, run, .steps_over_ns = over[STEP_COMPUTE], .steps_alone_ns = alone ? over[STEP_COMPUTE] : 0);
+    ADD_ROW(player->input->profile, run, .steps_over_ns = over[STEP_COMPUTE],
+            .steps_alone_ns = alone ? over[STEP_COMPUTE] : 0);
 }
 
 void book_supersteps(const struct play *play, struct player *player) {
@@ -189,14 +206,17 @@ void book_supersteps(const struct play *play, struct player *player) {
         const struct gathering *all = LETTER_BODY(letter);
         int number = collective_event(player, letter->key);
         int64_t own[STEP_METRICS];
-        struct played_call *call = number == NONE ? NULL : &player->calls[player->partners[number].call];
+        struct played_call *call =
+            number == NONE ? NULL : &player->calls[player->partners[number].call];
         if (!call || all->steps != play->job->exchange->size || !step_metrics(call, own))
             continue;
-        call->even_scale = (float)ratio((double)all->compute / all->count, (double)own[STEP_COMPUTE]);
+        call->even_scale =
+            (float)ratio((double)all->compute / all->count, (double)own[STEP_COMPUTE]);
         if (player->input->profile)
             book_spread(player, call, all, own);
     }
     float scale = 1;
     for (int i = player->call_count - 1; i >= 0; i--)
-        scale = player->calls[i].even_scale = player->calls[i].even_scale > 0 ? player->calls[i].even_scale : scale;
+        scale = player->calls[i].even_scale =
+            player->calls[i].even_scale > 0 ? player->calls[i].even_scale : scale;
 }

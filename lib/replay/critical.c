@@ -1,4 +1,5 @@
-/* Walks the critical path backwards through each segment: at a wait, it crosses to the latecomer. */
+/* Walks the critical path backwards through each segment: at a wait, it crosses to the latecomer.
+ */
 #include "lib/replay/state.h"
 
 struct step_back {
@@ -6,20 +7,25 @@ struct step_back {
 };
 
 /* Starts at the call's exit, or with `at_exit` false at its entry. */
-static void walk(const struct play *play, struct player *player, struct step_back from, bool at_exit, double scale) {
+static void walk(const struct play *play, struct player *player, struct step_back from,
+                 bool at_exit, double scale) {
     int64_t start = play->segments[from.segment].start_ns;
     for (int i = from.call;; i--, at_exit = true) {
         const struct played_call *call = &player->calls[i];
         struct site_row *site = &site_of(player, call)->row;
         int64_t enter = call->event->enter;
         if (at_exit) {
-            site->critical_call_ns += (int64_t)(scale * (double)most(call->event->exit - most(enter + call->wait, start), 0));
+            site->critical_call_ns +=
+                (int64_t)(scale *
+                          (double)most(call->event->exit - most(enter + call->wait, start), 0));
             if (call->wait && call->late.at > start)
-                post(player, call->late.rank, LETTER_CRITICAL, 0, &(struct step_back){call->late.call, from.segment}, sizeof from);
+                post(player, call->late.rank, LETTER_CRITICAL, 0,
+                     &(struct step_back){call->late.call, from.segment}, sizeof from);
             if (call->wait)
                 return;
         }
-        site->critical_gap_ns += (int64_t)(scale * (double)clamp(enter - start, 0, call->event->gap));
+        site->critical_gap_ns +=
+            (int64_t)(scale * (double)clamp(enter - start, 0, call->event->gap));
         if (enter - call->event->gap <= start || !follows_directly(player, i))
             return;
     }
@@ -36,7 +42,8 @@ void walk_critical_path(struct play *play) {
     EACH_LOCAL (play, player)
         for (int i = 0; i < player->call_count; i++)
             if (ends_segment(play, &player->calls[i]))
-                starters[player->calls[i].segment] = most(starters[player->calls[i].segment], (int64_t)player->rank << 32 | i);
+                starters[player->calls[i].segment] =
+                    most(starters[player->calls[i].segment], (int64_t)player->rank << 32 | i);
     play->job->exchange->maximum(play->job->exchange, starters, play->segment_count);
     for (int segment = 0; segment < play->segment_count; segment++)
         covered += most(play->segment_ends[segment] - play->segments[segment].start_ns, 0);
@@ -44,8 +51,10 @@ void walk_critical_path(struct play *play) {
     EACH_LOCAL (play, player)
         for (int segment = 0; segment < play->segment_count; segment++)
             if (play->segment_ends[segment] && starters[segment] >> 32 == player->rank)
-                walk(play, player, (struct step_back){(int32_t)starters[segment], segment}, true, scale);
-    for (int64_t round = 0; play_round(play, false) && round < 4 * play->job->segment_calls; round++)
+                walk(play, player, (struct step_back){(int32_t)starters[segment], segment}, true,
+                     scale);
+    for (int64_t round = 0; play_round(play, false) && round < 4 * play->job->segment_calls;
+         round++)
         EACH_LOCAL (play, player)
             EACH_LETTER (player->box->in, letter)
                 walk(play, player, *(struct step_back *)LETTER_BODY(letter), false, scale);

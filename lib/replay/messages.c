@@ -1,5 +1,6 @@
 /* Matches the two ends of each point-to-point message. Each end tells the other when it entered
- * the calls that start and complete it; a call can only have waited for an entry before its exit. */
+ * the calls that start and complete it; a call can only have waited for an entry before its exit.
+ */
 #include "lib/replay/state.h"
 
 struct announcement {
@@ -10,21 +11,25 @@ struct announcement {
 };
 
 static uint64_t end_key(int peer, uint32_t key, int flags) {
-    return hash_mix((uint64_t)key << 32 | (uint32_t)peer, (uint64_t)(flags & (EVENT_SEND | EVENT_PEEKS)));
+    return hash_mix((uint64_t)key << 32 | (uint32_t)peer,
+                    (uint64_t)(flags & (EVENT_SEND | EVENT_PEEKS)));
 }
 
 static void announce(const struct play *play, struct player *player) {
     for (size_t i = 0; i < player->input->event_count; i++) {
         const struct event *event = &player->input->events[i];
-        if (!(event->flags & (EVENT_SEND | EVENT_RECEIVE)) || event->peer < 0 || event->peer >= play->job->exchange->size)
+        if (!(event->flags & (EVENT_SEND | EVENT_RECEIVE)) || event->peer < 0 ||
+            event->peer >= play->job->exchange->size)
             continue;
         if (event->flags & EVENT_COMPLETES) {
             /* Of several probes for one message, the first is the one that waited. */
-            int32_t *number = index_at(&player->events, end_key(event->peer, event->key, event->flags), true);
+            int32_t *number =
+                index_at(&player->events, end_key(event->peer, event->key, event->flags), true);
             *number = *number == NONE ? (int32_t)i : *number;
         }
         int call = player->partners[i].call;
-        struct announcement body = {event->enter, call, (int16_t)player->calls[call].segment, event->flags};
+        struct announcement body = {event->enter, call, (int16_t)player->calls[call].segment,
+                                    event->flags};
         if (!(event->flags & EVENT_PEEKS))
             post(player, event->peer, LETTER_ANNOUNCE, event->key, &body, sizeof body);
     }
@@ -40,9 +45,11 @@ static void consider(struct player *player, const struct letter *letter, int own
     bool in_time = other->enter < event->exit;
     /* A message that arrived before it was sent is a wrong match, or a wrong clock. */
     partner->found |= own_flags == EVENT_SEND || (in_time && other->flags & EVENT_STARTS);
-    /* A small message leaves with the call that starts it, so its sender's later wait is no cause. */
+    /* A small message leaves with the call that starts it, so its sender's later wait is no cause.
+     */
     enum { EAGER_BYTES = 4096 };
-    bool matters = own_flags == EVENT_SEND || other->flags & EVENT_STARTS || event->bytes > EAGER_BYTES;
+    bool matters =
+        own_flags == EVENT_SEND || other->flags & EVENT_STARTS || event->bytes > EAGER_BYTES;
     if (in_time && matters && (partner->entry.rank == NONE || other->enter > partner->entry.at)) {
         partner->entry = (struct entry){other->enter, letter->from, other->call};
         partner->segment = other->segment;

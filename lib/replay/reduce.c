@@ -2,12 +2,13 @@
 
 #include "lib/profile/wire.h"
 
-static void merge_local(const struct exchange *exchange, int first, int count, profile_source *source,
-                        void *context, struct profile *merged) {
+static void merge_local(const struct exchange *exchange, int first, int count,
+                        profile_source *source, void *context, struct profile *merged) {
     source(context, exchange->first + first, merged);
     for (int step = 1; step < count; step *= 2) {
         struct profile child = {0};
-        merge_local(exchange, first + step, (int)least(step, count - step), source, context, &child);
+        merge_local(exchange, first + step, (int)least(step, count - step), source, context,
+                    &child);
         profile_merge(merged, &child);
         profile_free(&child);
     }
@@ -24,7 +25,8 @@ static void take_child(struct exchange *exchange, int from, struct profile *merg
     pdiag_buffer_free(&bytes);
 }
 
-void reduce_profiles(struct exchange *exchange, profile_source *source, void *context, struct profile *merged) {
+void reduce_profiles(struct exchange *exchange, profile_source *source, void *context,
+                     struct profile *merged) {
     merge_local(exchange, 0, exchange->local, source, context, merged);
     for (int step = exchange->local; step < exchange->size; step *= 2) {
         if (exchange->first & step) {

@@ -9,8 +9,10 @@ static void group_calls(struct player *player) {
     for (size_t i = 0; i < input->event_count; i++)
         count += !i || !(input->events[i].flags & EVENT_SAME_CALL);
     player->calls = pdiag_buffer_extend(&player->storage[0], count * sizeof *player->calls);
-    player->partners = pdiag_buffer_extend(&player->storage[1], input->event_count * sizeof *player->partners);
-    player->failed = !player->calls || !player->partners || !index_reserve(&player->events, input->event_count);
+    player->partners =
+        pdiag_buffer_extend(&player->storage[1], input->event_count * sizeof *player->partners);
+    player->failed =
+        !player->calls || !player->partners || !index_reserve(&player->events, input->event_count);
     for (size_t i = 0; i < input->event_count && !player->failed; i++) {
         if (!i || !(input->events[i].flags & EVENT_SAME_CALL))
             player->calls[player->call_count++] = (struct played_call){
@@ -34,25 +36,30 @@ static void cut_whole_log(struct play *play) {
             cuts[i] = player->calls[calls * i / play->segment_count].event->exit;
     exchange->maximum(exchange, cuts, play->segment_count);
     for (int i = 0; i < play->segment_count; i++)
-        play->segments[i] = (struct window){cuts[i], i + 1 < play->segment_count ? cuts[i + 1] : play->job->end_ns + 1};
+        play->segments[i] = (struct window){
+            cuts[i], i + 1 < play->segment_count ? cuts[i + 1] : play->job->end_ns + 1};
 }
 
 static void list_windows(struct play *play) {
     for (struct window window = window_after(play->job->level, 0);
          window.start_ns < play->job->end_ns && play->segment_count < MOST_SEGMENTS;
          window = window_after(play->job->level, window.end_ns))
-        play->segments[play->segment_count++] = (struct window){window.start_ns, least(window.end_ns, play->job->end_ns + 1)};
+        play->segments[play->segment_count++] =
+            (struct window){window.start_ns, least(window.end_ns, play->job->end_ns + 1)};
 }
 
 /* A call belongs to the segment in which it ends, if there is one. */
 static void assign_segments(struct play *play) {
     EACH_LOCAL (play, player) {
         int segment = 0;
-        for (struct played_call *call = player->calls; call < player->calls + player->call_count; call++) {
+        for (struct played_call *call = player->calls; call < player->calls + player->call_count;
+             call++) {
             int64_t exit = call->event->exit;
             while (segment < play->segment_count && play->segments[segment].end_ns <= exit)
                 segment++;
-            call->segment = segment < play->segment_count && play->segments[segment].start_ns <= exit ? segment : NONE;
+            call->segment =
+                segment < play->segment_count && play->segments[segment].start_ns <= exit ? segment
+                                                                                          : NONE;
             if (call->segment != NONE)
                 play->segment_ends[segment] = most(play->segment_ends[segment], exit);
         }
@@ -92,8 +99,14 @@ static void run_phases(struct play *play) {
 }
 
 static void player_free(struct player *player) {
-    struct buffer *buffers[] = {&player->storage[0], &player->storage[1], &player->events.slots, &player->lists,
-                                &player->relays_by_key.slots, &player->relays, &player->box->in, &player->box->out};
+    struct buffer *buffers[] = {&player->storage[0],
+                                &player->storage[1],
+                                &player->events.slots,
+                                &player->lists,
+                                &player->relays_by_key.slots,
+                                &player->relays,
+                                &player->box->in,
+                                &player->box->out};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         pdiag_buffer_free(buffers[i]);
 }
@@ -109,9 +122,11 @@ bool replay(struct replay_job *job) {
         play->job = job;
         play->players = players;
         play->boxes = boxes;
-        play->top_level = (int)most((bit_length((uint64_t)exchange->size - 1) + FAN_IN_BITS - 1) / FAN_IN_BITS, 1);
+        play->top_level = (int)most(
+            (bit_length((uint64_t)exchange->size - 1) + FAN_IN_BITS - 1) / FAN_IN_BITS, 1);
         for (int i = 0; i < exchange->local; i++)
-            players[i] = (struct player){.input = &job->ranks[i], .box = &boxes[i], .rank = exchange->first + i};
+            players[i] = (struct player){
+                .input = &job->ranks[i], .box = &boxes[i], .rank = exchange->first + i};
         run_phases(play);
         failed_anywhere = play->failed;
         EACH_LOCAL (play, player)

@@ -17,7 +17,8 @@ struct replay_site {
     /* Set `id`, `kind`, `region`, `count` and `gap_ns`; the replay adds waits,
      * blame, the critical path and the supersteps' spread. */
     struct site_row row;
-    double work_saved[SCENARIOS]; /* the share of the work before this site that a scenario removes */
+    double
+        work_saved[SCENARIOS]; /* the share of the work before this site that a scenario removes */
     /* The counters' exact sums for each class of length; what the log explains is taken out. */
     struct replay_class {
         int64_t count, ns;
@@ -31,7 +32,8 @@ struct replay_rank {
     size_t event_count;
     struct replay_site *sites;
     size_t site_count;
-    struct profile *profile; /* gets the waits for each peer, and the run's sums; NULL for scenarios alone */
+    struct profile
+        *profile; /* gets the waits for each peer, and the run's sums; NULL for scenarios alone */
 };
 
 struct replay_job {
@@ -39,7 +41,7 @@ struct replay_job {
     struct replay_rank *ranks; /* the local ones */
     int level;                 /* of the logs' windows */
     int64_t end_ns;
-    int64_t segment_calls;     /* longer logs are cut, and the pieces replayed side by side */
+    int64_t segment_calls; /* longer logs are cut, and the pieces replayed side by side */
     struct scenario scenarios[SCENARIOS];
     struct scenario_row results[SCENARIOS];
 };

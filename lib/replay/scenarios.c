@@ -37,45 +37,54 @@ static void subscribe(struct player *player, int number) {
     struct timed_call *timed = &player->forward->calls[partner->call];
     bool buffered = event->flags & EVENT_SEND && event->bytes < RENDEZVOUS_BYTES &&
                     !(call->wait && call->wait_kind == WAIT_FOR_RECEIVER);
-    if (partner->entry.rank == NONE || call->segment == NONE || partner->segment != call->segment || buffered) {
+    if (partner->entry.rank == NONE || call->segment == NONE || partner->segment != call->segment ||
+        buffered) {
         player->partners[number].entry.rank = NONE;
         return;
     }
     timed->missing++;
     timed->old_ready = most(timed->old_ready, partner->entry.at);
     if (!(event->flags & EVENT_COLLECTIVE))
-        post(player, partner->entry.rank, LETTER_SUBSCRIBE, 0, (int32_t[2]){partner->entry.call, partner->call}, 2 * sizeof(int32_t));
+        post(player, partner->entry.rank, LETTER_SUBSCRIBE, 0,
+             (int32_t[2]){partner->entry.call, partner->call}, 2 * sizeof(int32_t));
 }
 
-static void publish_entry(const struct play *play, struct player *player, const struct cursor *cursor) {
+static void publish_entry(const struct play *play, struct player *player,
+                          const struct cursor *cursor) {
     const struct played_call *call = &player->calls[cursor->call];
     struct moment moment = {0};
     memcpy(moment.at, cursor->now, sizeof moment.at);
-    for (const struct list_item *item = list_at(player, player->forward->calls[cursor->call].first_subscriber); item;
-         item = list_at(player, item->next)) {
+    for (const struct list_item *item =
+             list_at(player, player->forward->calls[cursor->call].first_subscriber);
+         item; item = list_at(player, item->next)) {
         moment.call_or_level = item->value;
         post(player, item->rank, LETTER_ENTERED, 0, &moment, sizeof moment);
     }
-    for (const struct event *event = call->event; event < call->event + call->event_count; event++) {
+    for (const struct event *event = call->event; event < call->event + call->event_count;
+         event++) {
         if (!(event->flags & EVENT_COLLECTIVE) || !(event->flags & EVENT_STARTS))
             continue;
         moment.call_or_level = 1;
         bool leads = event->flags & EVENT_IS_ROOT && event->flags & EVENT_FROM_ROOT;
         for (moment.from_root = 0; moment.from_root <= leads; moment.from_root++)
-            post(player, relay_rank(play, player->rank, 1, event->key), LETTER_ARRIVED, event->key, &moment, sizeof moment);
+            post(player, relay_rank(play, player->rank, 1, event->key), LETTER_ARRIVED, event->key,
+                 &moment, sizeof moment);
     }
 }
 
 /* The time on the new network from the later of the two entries to the call's end. */
-static double new_transfer(const struct played_call *call, const struct scenario *scenario, double old, bool depends) {
+static double new_transfer(const struct played_call *call, const struct scenario *scenario,
+                           double old, bool depends) {
     double in = 0, out = 0, hops = depends;
-    for (const struct event *event = call->event; event < call->event + call->event_count; event++) {
+    for (const struct event *event = call->event; event < call->event + call->event_count;
+         event++) {
         if (event->flags & EVENT_COMPLETES && !(event->flags & EVENT_PEEKS))
             *(event->flags & EVENT_SEND ? &out : &in) += (double)event->bytes;
         if (event->flags & EVENT_COLLECTIVE && event->flags & EVENT_COMPLETES)
             hops = bit_length((uint64_t)most(event->peer - 1, 0));
     }
-    return fmax(hops * scenario->latency_ns, fmin(old, scenario->latency_ns)) + fmax(in, out) * scenario->ns_per_byte;
+    return fmax(hops * scenario->latency_ns, fmin(old, scenario->latency_ns)) +
+           fmax(in, out) * scenario->ns_per_byte;
 }
 
 static void leave_call(const struct play *play, struct player *player, struct cursor *cursor) {
@@ -83,7 +92,9 @@ static void leave_call(const struct play *play, struct player *player, struct cu
     const struct timed_call *timed = &player->forward->calls[cursor->call];
     int64_t enter = most(call->event->enter, play->segments[call->segment].start_ns);
     /* A wait for something outside the segment keeps its length. */
-    int64_t fixed_wait = timed->old_ready >= call->event->enter + call->wait ? 0 : most(call->event->enter + call->wait - enter, 0);
+    int64_t fixed_wait = timed->old_ready >= call->event->enter + call->wait
+                             ? 0
+                             : most(call->event->enter + call->wait - enter, 0);
     double old = (double)(call->event->exit - most(enter + fixed_wait, timed->old_ready));
     bool uses_network = call->matched && site_of(player, call)->row.kind <= CALL_ONE_SIDED;
     for (int i = 0; i < SCENARIOS; i++) {
@@ -93,20 +104,25 @@ static void leave_call(const struct play *play, struct player *player, struct cu
             cursor->now[i] = most(start, timed->ready[i]) + (int64_t)old;
             continue;
         }
-        int64_t arrival = timed->old_ready ? timed->ready[i] + (int64_t)new_transfer(call, scenario, old, true) : 0;
+        int64_t arrival = timed->old_ready
+                              ? timed->ready[i] + (int64_t)new_transfer(call, scenario, old, true)
+                              : 0;
         cursor->now[i] = most(start + (int64_t)new_transfer(call, scenario, old, false), arrival);
     }
 }
 
-static void enter_call(const struct play *play, struct player *player, struct cursor *cursor, bool is_first) {
+static void enter_call(const struct play *play, struct player *player, struct cursor *cursor,
+                       bool is_first) {
     const struct played_call *call = &player->calls[cursor->call];
     int64_t start = play->segments[call->segment].start_ns;
     int64_t gap = most(call->event->enter - (is_first ? start : call[-1].event->exit), 0);
     int64_t work = least(gap, call->event->gap);
     for (int i = 0; i < SCENARIOS; i++) {
         const struct scenario *scenario = &play->job->scenarios[i];
-        double scale = (1 - site_of(player, call)->work_saved[i]) * (scenario->even_work ? (double)call->even_scale : 1);
-        cursor->now[i] += gap - work + (int64_t)fmax((double)work * scale - scenario->saved_ns_per_call, 0);
+        double scale = (1 - site_of(player, call)->work_saved[i]) *
+                       (scenario->even_work ? (double)call->even_scale : 1);
+        cursor->now[i] +=
+            gap - work + (int64_t)fmax((double)work * scale - scenario->saved_ns_per_call, 0);
     }
     publish_entry(play, player, cursor);
 }
@@ -127,13 +143,15 @@ static void take_latest(int64_t into[SCENARIOS], const int64_t more[SCENARIOS]) 
         into[i] = most(into[i], more[i]);
 }
 
-static void satisfy(const struct play *play, struct player *player, int call, const struct moment *moment) {
+static void satisfy(const struct play *play, struct player *player, int call,
+                    const struct moment *moment) {
     take_latest(player->forward->calls[call].ready, moment->at);
     if (--player->forward->calls[call].missing == 0)
         advance(play, player, player->calls[call].segment);
 }
 
-static void release(const struct play *play, struct player *player, uint32_t key, struct moment moment) {
+static void release(const struct play *play, struct player *player, uint32_t key,
+                    struct moment moment) {
     if (!moment.call_or_level) {
         int number = collective_event(player, key);
         const struct partner *partner = number == NONE ? NULL : &player->partners[number];
@@ -142,12 +160,14 @@ static void release(const struct play *play, struct player *player, uint32_t key
         return;
     }
     const struct relay *relay = relay_for(player, key, moment.call_or_level--);
-    for (const struct list_item *child = list_at(player, relay->first_child); child; child = list_at(player, child->next))
+    for (const struct list_item *child = list_at(player, relay->first_child); child;
+         child = list_at(player, child->next))
         post(player, child->rank, LETTER_RELEASED, key, &moment, sizeof moment);
 }
 
 /* A root's entry goes straight through; the others wait for all of a relay's children. */
-static void arrive(const struct play *play, struct player *player, uint32_t key, struct moment moment) {
+static void arrive(const struct play *play, struct player *player, uint32_t key,
+                   struct moment moment) {
     struct relay *relay = relay_for(player, key, moment.call_or_level);
     if (!moment.from_root) {
         take_latest(relay->ready, moment.at);
@@ -160,11 +180,13 @@ static void arrive(const struct play *play, struct player *player, uint32_t key,
         return;
     }
     moment.call_or_level++;
-    post(player, relay_rank(play, player->rank, moment.call_or_level, key), LETTER_ARRIVED, key, &moment, sizeof moment);
+    post(player, relay_rank(play, player->rank, moment.call_or_level, key), LETTER_ARRIVED, key,
+         &moment, sizeof moment);
 }
 
 static void prepare(struct player *player) {
-    player->forward = calloc(1, sizeof *player->forward + (size_t)player->call_count * sizeof(struct timed_call));
+    player->forward =
+        calloc(1, sizeof *player->forward + (size_t)player->call_count * sizeof(struct timed_call));
     player->failed |= !player->forward;
     for (int i = 0; player->forward && i < player->call_count; i++)
         player->forward->calls[i].first_subscriber = NONE;
@@ -175,7 +197,8 @@ static void prepare(struct player *player) {
 static void start(const struct play *play, struct player *player) {
     EACH_LETTER (player->box->in, letter) {
         const int32_t *calls = LETTER_BODY(letter);
-        list_push(player, &player->forward->calls[calls[0]].first_subscriber, letter->from, calls[1]);
+        list_push(player, &player->forward->calls[calls[0]].first_subscriber, letter->from,
+                  calls[1]);
     }
     for (int segment = 0; segment < play->segment_count; segment++)
         player->forward->cursors[segment].call = NONE;
@@ -208,8 +231,10 @@ static void sum_segments(struct play *play) {
             struct window window = play->segments[segment];
             bool empty = !play->segment_ends[segment];
             play->job->results[i].id = i;
-            play->job->results[i].covered_ns += (empty ? window.end_ns : play->segment_ends[segment]) - window.start_ns;
-            play->job->results[i].predicted_ns += (empty ? window.end_ns : ends[segment][i]) - window.start_ns;
+            play->job->results[i].covered_ns +=
+                (empty ? window.end_ns : play->segment_ends[segment]) - window.start_ns;
+            play->job->results[i].predicted_ns +=
+                (empty ? window.end_ns : ends[segment][i]) - window.start_ns;
         }
 }
 
@@ -220,14 +245,16 @@ void run_scenarios(struct play *play) {
     EACH_LOCAL (play, player)
         if (!play->failed)
             start(play, player);
-    for (int64_t round = 0; play_round(play, false) && round < 16 * play->job->segment_calls; round++)
+    for (int64_t round = 0; play_round(play, false) && round < 16 * play->job->segment_calls;
+         round++)
         EACH_LOCAL (play, player)
             EACH_LETTER (player->box->in, letter) {
                 const struct moment *moment = LETTER_BODY(letter);
                 if (letter->type == LETTER_ENTERED)
                     satisfy(play, player, moment->call_or_level, moment);
                 else
-                    (letter->type == LETTER_ARRIVED ? arrive : release)(play, player, letter->key, *moment);
+                    (letter->type == LETTER_ARRIVED ? arrive : release)(play, player, letter->key,
+                                                                        *moment);
             }
     if (!play->failed)
         sum_segments(play);

@@ -7,7 +7,8 @@ struct index_slot {
 
 bool index_reserve(struct index *index, size_t count) {
     index->slots.size = 0;
-    return pdiag_buffer_extend(&index->slots, sizeof(struct index_slot) << bit_length(count * 3 / 2 + 2));
+    return pdiag_buffer_extend(&index->slots, sizeof(struct index_slot)
+                                                  << bit_length(count * 3 / 2 + 2));
 }
 
 int32_t *index_at(struct index *index, uint64_t key, bool add) {
@@ -22,7 +23,8 @@ int32_t *index_at(struct index *index, uint64_t key, bool add) {
     return slots[at].check ? &slots[at].number : &absent;
 }
 
-void post(struct player *player, int to, enum letter_type type, uint32_t key, const void *body, size_t size) {
+void post(struct player *player, int to, enum letter_type type, uint32_t key, const void *body,
+          size_t size) {
     size_t whole = sizeof(struct letter) + (size + 7) / 8 * 8;
     struct letter *letter = pdiag_buffer_extend(&player->box->out, whole);
     if (!letter)
@@ -57,5 +59,6 @@ void list_push(struct player *player, int32_t *head, int rank, int value) {
 
 int relay_rank(const struct play *play, int member, int level, uint32_t key) {
     int first = member >> level * FAN_IN_BITS << level * FAN_IN_BITS;
-    return first + (int)(key % least(INT64_C(1) << level * FAN_IN_BITS, play->job->exchange->size - first));
+    return first +
+           (int)(key % least(INT64_C(1) << level * FAN_IN_BITS, play->job->exchange->size - first));
 }

@@ -5,8 +5,15 @@
 enum { NONE = -1, MOST_SEGMENTS = 2048, FAN_IN_BITS = 6 };
 
 enum letter_type {
-    LETTER_ANNOUNCE, LETTER_JOIN, LETTER_OUTCOME, LETTER_COST, LETTER_CRITICAL, LETTER_SUBSCRIBE,
-    LETTER_ENTERED, LETTER_ARRIVED, LETTER_RELEASED,
+    LETTER_ANNOUNCE,
+    LETTER_JOIN,
+    LETTER_OUTCOME,
+    LETTER_COST,
+    LETTER_CRITICAL,
+    LETTER_SUBSCRIBE,
+    LETTER_ENTERED,
+    LETTER_ARRIVED,
+    LETTER_RELEASED,
 };
 
 enum wait_kind { WAIT_FOR_SENDER, WAIT_FOR_RECEIVER, WAIT_IN_COLLECTIVE, WAIT_KINDS };
@@ -86,13 +93,15 @@ struct play {
 };
 
 #define EACH_LOCAL(play, player_) \
-    for (struct player *player_ = (play)->players; player_ < (play)->players + (play)->job->exchange->local; player_++)
+    for (struct player *player_ = (play)->players; \
+         player_ < (play)->players + (play)->job->exchange->local; player_++)
 
 bool index_reserve(struct index *index, size_t count);
 /* The number's place; NONE until it is set. */
 int32_t *index_at(struct index *index, uint64_t key, bool add);
 
-void post(struct player *player, int to, enum letter_type type, uint32_t key, const void *body, size_t size);
+void post(struct player *player, int to, enum letter_type type, uint32_t key, const void *body,
+          size_t size);
 /* One round. False once no rank sent anything, or one has failed. */
 bool play_round(struct play *play, bool has_more);
 void list_push(struct player *player, int32_t *head, int rank, int value);
@@ -117,7 +126,8 @@ HOT struct replay_site *site_of(const struct player *player, const struct played
 HOT bool follows_directly(const struct player *player, int call) {
     enum { ROUNDING_NS = 4 };
     const struct event *event = player->calls[call].event;
-    return call > 0 && event->enter - event->gap <= player->calls[call - 1].event->exit + ROUNDING_NS;
+    return call > 0 &&
+           event->enter - event->gap <= player->calls[call - 1].event->exit + ROUNDING_NS;
 }
 
 void match_messages(struct play *play);

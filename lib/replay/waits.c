@@ -22,7 +22,8 @@ static void find_wait(const struct player *player, struct played_call *call) {
         call->wait = wait;
         call->late = partners[i].entry;
         call->wait_kind = event->flags & EVENT_COLLECTIVE ? WAIT_IN_COLLECTIVE
-                          : event->flags & EVENT_SEND     ? WAIT_FOR_RECEIVER : WAIT_FOR_SENDER;
+                          : event->flags & EVENT_SEND     ? WAIT_FOR_RECEIVER
+                                                          : WAIT_FOR_SENDER;
     }
     bool mostly_waited = call->wait > call_length(call) / 4 * 3;
     call->matched = (explained && has_role) || mostly_waited || call_length(call) < BRIEF_NS;
@@ -39,7 +40,8 @@ static size_t class_number(const struct played_call *call) {
 
 /* A long call stands for itself. The others share what is left of their class's exact time. */
 void weigh_calls(struct player *player) {
-    struct replay_class *sampled = calloc(player->input->site_count * REPLAY_CLASSES + 1, sizeof *sampled);
+    struct replay_class *sampled =
+        calloc(player->input->site_count * REPLAY_CLASSES + 1, sizeof *sampled);
     struct played_call *call, *end = player->calls + player->call_count;
     player->failed |= !sampled;
     for (call = player->calls; sampled && call < end; call++) {
@@ -50,12 +52,14 @@ void weigh_calls(struct player *player) {
         class->ns += call->matched ? sign * call_length(call) : 0;
     }
     for (call = player->calls; call < end; call++) {
-        const struct replay_class *exact = &site_of(player, call)->classes[call->event->length_class];
+        const struct replay_class *exact =
+            &site_of(player, call)->classes[call->event->length_class];
         if (!sampled || !call->matched) {
             call->weight = call->count_weight = 0;
         } else if (!call->event->is_long) {
             call->weight = (float)ratio((double)exact->ns, (double)sampled[class_number(call)].ns);
-            call->count_weight = (float)ratio((double)exact->count, (double)sampled[class_number(call)].count);
+            call->count_weight =
+                (float)ratio((double)exact->count, (double)sampled[class_number(call)].count);
         }
     }
     for (call = player->calls; call < end; call++)
@@ -68,10 +72,12 @@ void book_waits(const struct play *play, struct player *player) {
     struct profile *profile = player->input->profile;
     int ranks = play->job->exchange->size;
     struct run_row sums = {0};
-    for (const struct played_call *call = player->calls; call < player->calls + player->call_count; call++) {
+    for (const struct played_call *call = player->calls; call < player->calls + player->call_count;
+         call++) {
         struct replay_site *site = site_of(player, call);
         /* One site may end both the step's work and, in a loop over neighbours, no work at all. */
-        if (!call->event->is_long && (double)call->event->gap * 16 > ratio((double)site->row.gap_ns, (double)site->row.count)) {
+        if (!call->event->is_long && (double)call->event->gap * 16 >
+                                         ratio((double)site->row.gap_ns, (double)site->row.count)) {
             site->working_gaps++;
             site->working_gap_ns += call->event->gap;
         }
@@ -83,11 +89,13 @@ void book_waits(const struct play *play, struct player *player) {
         site->matched_calls++;
         site->matched_transfer_ns += call_length(call) - call->wait;
         int64_t wait = (int64_t)((double)call->weight * (double)call->wait);
-        int64_t *kinds[WAIT_KINDS] = {&site->row.late_sender_ns, &site->row.late_receiver_ns, &site->row.collective_wait_ns};
+        int64_t *kinds[WAIT_KINDS] = {&site->row.late_sender_ns, &site->row.late_receiver_ns,
+                                      &site->row.collective_wait_ns};
         *kinds[call->wait_kind] += wait;
         if (!wait || site->row.region == PAUSED_REGION)
             continue;
-        ROW(profile, matrix, band_of(player->rank, ranks), band_of(call->late.rank, ranks))->wait_ns += wait;
+        ROW(profile, matrix, band_of(player->rank, ranks), band_of(call->late.rank, ranks))
+            ->wait_ns += wait;
         if (call->wait_kind != WAIT_IN_COLLECTIVE)
             ROW(profile, links, player->rank, call->late.rank, site->row.region)->wait_ns += wait;
     }
@@ -102,13 +110,15 @@ void estimate_waits(struct replay_site *site, double bytes_per_call) {
     const struct replay_class *shortest = site->classes, *end = site->classes + REPLAY_CLASSES;
     while (shortest < end - 1 && shortest->count <= 0)
         shortest++;
-    double seen = site->matched_calls ? ratio((double)site->matched_transfer_ns, (double)site->matched_calls)
-                                      : ratio((double)shortest->ns, (double)shortest->count);
+    double seen = site->matched_calls
+                      ? ratio((double)site->matched_transfer_ns, (double)site->matched_calls)
+                      : ratio((double)shortest->ns, (double)shortest->count);
     if (site->row.kind == CALL_END)
         usual = 0;
     else if (2 * seen < usual)
         usual = 2 * seen;
-    for (const struct replay_class *class = shortest; class < end; class++)
+    for (const struct replay_class *class = shortest; class < end; class ++)
         if (class->count > 0)
-            site->row.estimated_wait_ns += most(class->ns - (int64_t)(usual * (double)class->count), 0);
+            site->row.estimated_wait_ns +=
+                most(class->ns - (int64_t)(usual * (double)class->count), 0);
 }

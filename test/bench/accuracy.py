@@ -29,7 +29,10 @@ def predict(folder, case, finding_id):
 def measure(case, finding_id, tolerance):
     with tempfile.TemporaryDirectory() as folder:
         rounds = [
-            (*predict(folder, case, finding_id), run(folder, *case, "fault") - run(folder, *case, "fixed"))
+            (
+                *predict(folder, case, finding_id),
+                run(folder, *case, "fault") - run(folder, *case, "fixed"),
+            )
             for _ in range(REPEATS)
         ]
     predicted, real = median(r[0] for r in rounds), median(r[2] for r in rounds)
@@ -38,7 +41,9 @@ def measure(case, finding_id, tolerance):
     verdict = "ok" if abs(error) <= tolerance else "MISSED"
     print(
         f"{case[1]:20} {case[2]:8} {finding_id:29} {predicted:7.3f} {real:7.3f} {error:+5.0f}% {tolerance:3}%",
-        verdict, *(f"(top was {other})" for other in others), flush=True,
+        verdict,
+        *(f"(top was {other})" for other in others),
+        flush=True,
     )
     return verdict == "ok"
 

@@ -39,7 +39,8 @@ static int allreduce(enum way way) {
     return 1;
 }
 
-static __attribute__((noinline)) double batch(int (*calls)(enum way), enum way way, int depth, int rounds) {
+static __attribute__((noinline)) double batch(int (*calls)(enum way), enum way way, int depth,
+                                              int rounds) {
     if (depth)
         return batch(calls, way, depth - 1, rounds) + (double)(sink & 0);
     double started = PMPI_Wtime(), count = 0;
@@ -62,7 +63,8 @@ static void measure(const char *name, int (*calls)(enum way), int depth, int bat
     for (enum way way = CLOCKED; way < WAYS; way++)
         qsort(added[way], (size_t)batches, sizeof(double), rising);
     if (!rank)
-        printf("cost %s %.2f\ncost %s_clock %.2f\n", name, added[WRAPPED][batches / 2], name, added[CLOCKED][batches / 2]);
+        printf("cost %s %.2f\ncost %s_clock %.2f\n", name, added[WRAPPED][batches / 2], name,
+               added[CLOCKED][batches / 2]);
 }
 
 /* One way, in nanoseconds. */
@@ -85,7 +87,8 @@ static void measure_network(void) {
         printf("cost latency %.0f\ncost bandwidth %.3f\n", latency, (1 << 18) / (large - latency));
 }
 
-/* With no argument, the costs; with "network", its latency and bandwidth; else that many exchanges. */
+/* With no argument, the costs; with "network", its latency and bandwidth; else that many exchanges.
+ */
 int main(int count, char **arguments) {
     MPI_Init(&count, &arguments);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -101,7 +104,8 @@ int main(int count, char **arguments) {
     }
     for (long i = count > 1 ? strtol(arguments[1], NULL, 10) : 0; i > 0; i--) {
         int received;
-        MPI_Sendrecv(&value, 1, MPI_INT, ranks - 1 - rank, 0, &received, 1, MPI_INT, ranks - 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        MPI_Sendrecv(&value, 1, MPI_INT, ranks - 1 - rank, 0, &received, 1, MPI_INT,
+                     ranks - 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     }
     return MPI_Finalize();
 }

@@ -14,8 +14,14 @@ CALLS = BUILD / "test/calls"
 
 
 def medians(settings_by_name, rounds, measure):
-    results = [{name: measure(settings) for name, settings in settings_by_name.items()} for _ in range(rounds)]
-    return {name: {key: median(r[name][key] for r in results) for key in results[0][name]} for name in settings_by_name}
+    results = [
+        {name: measure(settings) for name, settings in settings_by_name.items()}
+        for _ in range(rounds)
+    ]
+    return {
+        name: {key: median(r[name][key] for r in results) for key in results[0][name]}
+        for name in settings_by_name
+    }
 
 
 def call_costs(settings):
@@ -27,26 +33,55 @@ def mpi_calls():
     print("Nanoseconds added to an MPI call (bars: 5 times two clock reads, 0.6 of IPM)")
     for key in ("call", "call_logged", "call_depth_20", "allreduce"):
         own, clock = measured["pdiag"][key], measured["pdiag"]["call_clock"]
-        peers = [f"{name} {ns[key]:.0f} ({own / ns[key]:.2f})" for name, ns in measured.items() if name != "pdiag"]
-        print(f"  {key:14} pdiag {own:.0f}, clock reads {clock:.0f} ({own / clock:.1f})", *peers, sep=", ")
+        peers = [
+            f"{name} {ns[key]:.0f} ({own / ns[key]:.2f})"
+            for name, ns in measured.items()
+            if name != "pdiag"
+        ]
+        print(
+            f"  {key:14} pdiag {own:.0f}, clock reads {clock:.0f} ({own / clock:.1f})",
+            *peers,
+            sep=", ",
+        )
 
 
 def layers():
     choices = ["all", "-comm", "-sync,-imbalance", "-runtime", "-io", "-ilp", "-placement"]
-    measured = medians({choice: {**PDIAG, "PDIAG_LAYERS": choice} for choice in choices}, 3, lambda s: call_costs(s) | start_up(s))
-    print("By PDIAG_LAYERS: nanoseconds a call, the same while logging, and an empty job's milliseconds")
+    measured = medians(
+        {choice: {**PDIAG, "PDIAG_LAYERS": choice} for choice in choices},
+        3,
+        lambda s: call_costs(s) | start_up(s),
+    )
+    print(
+        "By PDIAG_LAYERS: nanoseconds a call, the same while logging, and an empty job's milliseconds"
+    )
     for choice, values in measured.items():
-        print(f"  {choice:17} {values['call']:4.0f} {values['call_logged']:4.0f} {values['ms']:5.0f}")
+        print(
+            f"  {choice:17} {values['call']:4.0f} {values['call_logged']:4.0f} {values['ms']:5.0f}"
+        )
 
 
 def constructs():
     def measure(settings):
-        return costs(launch({**settings, "OMP_NUM_THREADS": 2, "OMP_PROC_BIND": "true"}, 1, BUILD / "test/constructs", flags=("--bind-to", "none"))[0])
+        return costs(
+            launch(
+                {**settings, "OMP_NUM_THREADS": 2, "OMP_PROC_BIND": "true"},
+                1,
+                BUILD / "test/constructs",
+                flags=("--bind-to", "none"),
+            )[0]
+        )
 
-    measured = medians({name: TOOLS[name] for name in ("none", "pdiag", "talp") if name in TOOLS}, 15, measure)
+    measured = medians(
+        {name: TOOLS[name] for name in ("none", "pdiag", "talp") if name in TOOLS}, 15, measure
+    )
     print("Nanoseconds added to a libomp construct on 2 threads (bar: less than TALP)")
     for key, plain in measured.pop("none").items():
-        print(f"  {key:14} alone {plain:.0f}", *(f"{name} {ns[key] - plain:+.0f}" for name, ns in measured.items()), sep=", ")
+        print(
+            f"  {key:14} alone {plain:.0f}",
+            *(f"{name} {ns[key] - plain:+.0f}" for name, ns in measured.items()),
+            sep=", ",
+        )
 
 
 def start_up(settings, calls=0):
@@ -57,8 +92,15 @@ def start_up(settings, calls=0):
 def ends():
     pair = {name: TOOLS[name] for name in ("none", "pdiag")}
     print("Added to a whole 2-rank job (bars: 60 ms and 25 MiB when empty, 500 ms with full logs)")
-    for label, calls in (("empty", 0), ("full logs", 60000), ("10 times the calls", 600000), ("100 times", 6000000)):
-        measured = medians(pair, 3 if calls > 60000 else 9, lambda settings, calls=calls: start_up(settings, calls))
+    for label, calls in (
+        ("empty", 0),
+        ("full logs", 60000),
+        ("10 times the calls", 600000),
+        ("100 times", 6000000),
+    ):
+        measured = medians(
+            pair, 3 if calls > 60000 else 9, lambda settings, calls=calls: start_up(settings, calls)
+        )
         added = {key: measured["pdiag"][key] - plain for key, plain in measured["none"].items()}
         print(f"  {label:19} {added['ms']:+5.0f} ms {added['mib']:+5.1f} MiB")
 
@@ -72,8 +114,15 @@ def other_network():
         with tempfile.TemporaryDirectory() as folder:
             network = costs(launch({}, 2, CALLS, "network", flags=tcp)[0])
             launch({**PDIAG, "PDIAG_OUTPUT": "p.json"}, 2, *program, folder=folder)
-            asked = ["--latency", f"{network['latency']}ns", "--bandwidth", f"{network['bandwidth']}GB/s"]
-            answer = subprocess.check_output([BUILD / "bin/pdiag", "whatif", f"{folder}/p.json", "--json", *asked])
+            asked = [
+                "--latency",
+                f"{network['latency']}ns",
+                "--bandwidth",
+                f"{network['bandwidth']}GB/s",
+            ]
+            answer = subprocess.check_output(
+                [BUILD / "bin/pdiag", "whatif", f"{folder}/p.json", "--json", *asked]
+            )
         real = max(map(float, re.findall(r"elapsed (\S+)", launch({}, 2, *program, flags=tcp)[0])))
         errors.append((json.loads(answer)["wall_s"] / real - 1, real))
     error, real = sorted(errors)[1]

@@ -22,7 +22,8 @@ static double merge_tree(struct synthetic *job, int first, int count, struct pro
         struct profile child = {0}, received = {0};
         struct buffer bytes = {0};
         struct problem problem;
-        double child_s = merge_tree(job, first + step, (int)least(step, count - step), &child), started = seconds();
+        double child_s = merge_tree(job, first + step, (int)least(step, count - step), &child),
+               started = seconds();
         wire_encode(&child, &bytes);
         wire_decode(bytes.bytes, bytes.size, &received, &problem);
         profile_merge(merged, &received);
@@ -43,13 +44,17 @@ int main(int count, char **arguments) {
     struct synthetic job = {ranks, (int)(ranks * 0.6173)};
     double merge_s = merge_tree(&job, 0, ranks, &stored.profile), started = seconds();
     profile_sort(&stored.profile);
-    json_t *report = report_build(&stored, NULL), *top = json_array_get(json_object_get(report, "findings"), 0);
+    json_t *report = report_build(&stored, NULL),
+           *top = json_array_get(json_object_get(report, "findings"), 0);
     char *text = store_format(report, &stored);
-    bool named = json_integer_value(json_array_get(json_object_get(top, "ranks"), 0)) == job.slow_rank;
+    bool named =
+        json_integer_value(json_array_get(json_object_get(top, "ranks"), 0)) == job.slow_rank;
     bool written = file_write_atomically(arguments[2], text, strlen(text));
     getrusage(RUSAGE_SELF, &usage);
-    printf("%7d ranks: merge chain %.2f s, diagnosis %.2f s, memory %ld MiB, profile %.1f MiB, %s, slow rank %s\n", ranks, merge_s,
-           seconds() - started, usage.ru_maxrss >> 10, (double)strlen(text) / (1 << 20), json_text(top, "id"), named ? "named" : "NOT NAMED");
+    printf("%7d ranks: merge chain %.2f s, diagnosis %.2f s, memory %ld MiB, profile %.1f MiB, %s, "
+           "slow rank %s\n",
+           ranks, merge_s, seconds() - started, usage.ru_maxrss >> 10,
+           (double)strlen(text) / (1 << 20), json_text(top, "id"), named ? "named" : "NOT NAMED");
     free(text);
     return !named || !written;
 }

@@ -28,7 +28,9 @@ def launch(settings, ranks, *command, flags=(), folder=None):
     words = [ROOT / "test/launch", "openmpi", str(ranks), *flags, "env", *variables, *command]
     with tempfile.TemporaryDirectory() as scratch:
         started = time.monotonic()
-        done = subprocess.run(words, cwd=folder or scratch, capture_output=True, text=True, check=True)
+        done = subprocess.run(
+            words, cwd=folder or scratch, capture_output=True, text=True, check=True
+        )
         return done.stdout + done.stderr, time.monotonic() - started
 
 

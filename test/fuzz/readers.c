@@ -23,7 +23,8 @@ static void use_everything(const struct stored *stored) {
     print_sheets(nowhere, sheets);
     print_folded(nowhere, &stored->profile);
     print_timeline(nowhere, &stored->profile, &problem);
-    whatif_predict(&stored->profile, &(struct whatif){.latency_s = 1e-5, .even_work = true}, &wall_s, &share, &problem);
+    whatif_predict(&stored->profile, &(struct whatif){.latency_s = 1e-5, .even_work = true},
+                   &wall_s, &share, &problem);
     json_decref(sheets);
     json_decref(report);
 }
@@ -60,7 +61,9 @@ static void ignore(const char *message) {
 
 static struct value any_property(void *context, int name, struct value argument) {
     (void)context;
-    return name % 3 ? integer_value(name - 4) : name % 2 ? text_value("text") : ancestor_value(77, 3, argument);
+    return name % 3   ? integer_value(name - 4)
+           : name % 2 ? text_value("text")
+                      : ancestor_value(77, 3, argument);
 }
 
 static void expression(char *text, size_t size) {
@@ -96,7 +99,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     static const struct {
         const char *name;
         void (*read)(char *text, size_t size);
-    } targets[] = {{"profile", profile}, {"parts", parts}, {"options", options}, {"expression", expression}, {"rules", rules}};
+    } targets[] = {{"profile", profile},
+                   {"parts", parts},
+                   {"options", options},
+                   {"expression", expression},
+                   {"rules", rules}};
     const char *chosen = getenv("FUZZ_TARGET");
     size_t target = 0;
     while (target < COUNT_OF(targets) && (!chosen || strcmp(chosen, targets[target].name) != 0))

@@ -72,9 +72,9 @@ static inline int gallery_main(int count, char **arguments, const struct gallery
     cases->run();
     double elapsed = (milliseconds_on(CLOCK_MONOTONIC) - started) / 1e3;
 #ifdef MPI_VERSION
-    /* Each rank prints, since a closing reduction would hide the wait in MPI_Finalize. */
     MPI_Finalize();
 #endif
+    /* Each rank prints, since a closing reduction would hide the wait in MPI_Finalize. */
     printf("elapsed %.6f\n", elapsed);
     return 0;
 }
@@ -84,4 +84,5 @@ static inline int gallery_main(int count, char **arguments, const struct gallery
         static const struct gallery_case cases[] = {__VA_ARGS__}; \
         return gallery_main(count, arguments, cases, COUNT(cases)); \
     }
-#define CASE(name) {#name, name}
+#define CASE(name) \
+    { #name, name }

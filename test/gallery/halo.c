@@ -16,19 +16,21 @@ NAMED void exchange(int bytes) {
         MPI_Irecv(incoming[side], sizeof outgoing, MPI_BYTE, beside(2 * side - 1), 0, WORLD, &requests[side]);
     for (int side = 0; side < 2; side++)
         MPI_Send(outgoing, bytes, MPI_BYTE, beside(2 * side - 1), 0, WORLD); // where: surface_to_volume
-    MPI_Waitall(2, requests, statuses); // where: uneven_partition where: drifting_load where: rotating
+    MPI_Waitall(2, requests, statuses);                                      // where: uneven_partition where: drifting_load where: rotating
 }
 
 NAMED void uneven_partition(void) {
     for (int step = 0; step < 40; step++) {
-        nap(fixed ? 5 + 10.0 / ranks : role == 3 ? 15 : 5);
+        nap(fixed ? 5 + 10.0 / ranks : role == 3 ? 15
+                                                 : 5);
         exchange(64);
     }
 }
 
 NAMED void rotating(void) {
     for (int step = 0; step < 40; step++) {
-        nap(fixed ? 10 : (step + role) % 2 ? 15 : 5);
+        nap(fixed ? 10 : (step + role) % 2 ? 15
+                                           : 5);
         exchange(64);
     }
 }
@@ -66,7 +68,8 @@ NAMED void regrid(double ms) {
 NAMED void drifting_load(void) {
     for (int step = 0; step < 64; step++) {
         bool is_refined = step * ranks / 64 == role;
-        nap(fixed ? 3 + 9.0 / ranks : is_refined ? 12 : 3);
+        nap(fixed ? 3 + 9.0 / ranks : is_refined ? 12
+                                                 : 3);
         exchange(is_refined ? 1024 : 256);
     }
 }

@@ -33,7 +33,8 @@ NAMED void idle_during_mpi(void) {
 NAMED void slow_rank(void) {
     for (int step = 0; step < 30; step++) {
 #pragma omp parallel
-        nap(fixed ? 10 : rank ? 15 : 5);
+        nap(fixed ? 10 : rank ? 15
+                              : 5);
         MPI_Barrier(WORLD); // where: slow_rank
     }
 }

@@ -12,7 +12,8 @@ struct farm {
 NAMED void serve(struct farm farm) {
     for (int given = 0, working = ranks - 1; working;) {
         MPI_Status status;
-        double result, task_ms = given >= farm.tasks ? -1 : ++given == farm.long_task ? 30 * farm.task_ms : farm.task_ms;
+        double result, task_ms = given >= farm.tasks ? -1 : ++given == farm.long_task ? 30 * farm.task_ms
+                                                                                      : farm.task_ms;
         MPI_Recv(&result, 1, MPI_DOUBLE, MPI_ANY_SOURCE, 0, WORLD, &status);
         working -= task_ms < 0;
         nap(task_ms < 0 ? 0 : farm.service_ms);
@@ -30,7 +31,8 @@ NAMED void work(void) {
 }
 
 static void run(struct farm farm) {
-    nap(fixed ? farm.set_up_ms / ranks : role == 0 ? farm.set_up_ms : 0);
+    nap(fixed ? farm.set_up_ms / ranks : role == 0 ? farm.set_up_ms
+                                                   : 0);
     if (role == 0)
         serve(farm);
     else

@@ -24,14 +24,16 @@ NAMED void converged(void) {
 NAMED void imbalance(void) {
     for (int step = 0; step < 40; step++) {
         update_cells(5);
-        refine_boundary(fixed ? 5 : rank == 1 ? 10 : 0);
+        refine_boundary(fixed ? 5 : rank == 1 ? 10
+                                              : 0);
         converged();
     }
 }
 
 NAMED void moving_imbalance(void) {
     for (int step = 0; step < 40; step++) {
-        update_cells(fixed ? 10 : step % ranks == rank ? 15 : 5);
+        update_cells(fixed ? 10 : step % ranks == rank ? 15
+                                                       : 5);
         converged();
     }
 }
@@ -88,7 +90,8 @@ NAMED void turns_of_four(void) {
 
 NAMED void turns_at_barriers(void) {
     for (int turn = 0; turn < 60; turn++) {
-        nap(fixed ? 10.0 / ranks : turn % ranks == rank ? 10 : 0);
+        nap(fixed ? 10.0 / ranks : turn % ranks == rank ? 10
+                                                        : 0);
         MPI_Barrier(WORLD); // where: turns_at_barriers
     }
 }
@@ -157,7 +160,8 @@ NAMED void broadcast_study(void) {
 }
 
 NAMED void io(void) {
-    enum { RECORDS = 4096, RECORD = 16 };
+    enum { RECORDS = 4096,
+           RECORD = 16 };
     MPI_File file;
     MPI_File_open(WORLD, "gallery.dat", MPI_MODE_CREATE | MPI_MODE_WRONLY | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &file);
     for (int step = 0; step < 30; step++) {
@@ -176,7 +180,8 @@ NAMED void file_output(void) {
     unlink(name);
     for (int step = 0; step < 30; step++) {
         update_cells(2);
-        double end = milliseconds_on(CLOCK_MONOTONIC) + (fixed ? 7.5 : rank ? 0 : 15);
+        double end = milliseconds_on(CLOCK_MONOTONIC) + (fixed ? 7.5 : rank ? 0
+                                                                            : 15);
         while (milliseconds_on(CLOCK_MONOTONIC) < end && pwrite(file, outgoing, MIB / 4, 0) > 0)
             continue;
         converged();
@@ -187,7 +192,8 @@ NAMED void file_output(void) {
 NAMED void polling(void) {
     for (int step = 0; step < 30; step++) {
         int found = 0;
-        refine_boundary(fixed ? 10 : rank ? 15 : 5);
+        refine_boundary(fixed ? 10 : rank ? 15
+                                          : 5);
         MPI_Send(outgoing, 64, MPI_BYTE, !rank, 0, WORLD);
         while (!found)
             MPI_Iprobe(!rank, 0, WORLD, &found, MPI_STATUS_IGNORE); // where: polling

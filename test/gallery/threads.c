@@ -23,7 +23,8 @@ NAMED void imbalance(void) {
     for (int step = 0; step < 20; step++)
 #pragma omp parallel for schedule(static) // where: imbalance
         for (int row = 0; row < 2; row++)
-            relax_row(fixed ? 15 : row ? 27 : 3);
+            relax_row(fixed ? 15 : row ? 27
+                                       : 3);
 }
 
 NAMED void serial(void) {
@@ -76,7 +77,8 @@ NAMED void small_tasks(void) {
 
 NAMED void scheduling(void) {
     int chunk = fixed ? 10000 : 1;
-#pragma omp parallel for schedule(monotonic : dynamic, chunk) // where: scheduling
+#pragma omp parallel for schedule(monotonic \
+                                  : dynamic, chunk) // where: scheduling
     for (int item = 0; item < 5000000; item++)
         if (chain(item, 4) < 0)
             sink = 1;
@@ -95,7 +97,10 @@ NAMED void chunks(void) {
             for (int i = 0; i < LENGTH; i++)
                 y[i] = 0.5F * y[i] + x[i];
         }
-        __asm__ volatile("" : : "r"(x), "r"(y) : "memory");
+        __asm__ volatile(""
+                         :
+                         : "r"(x), "r"(y)
+                         : "memory");
     }
 }
 

@@ -11,18 +11,21 @@ static int data[64], result[64];
 static MPI_Status *volatile no_statuses = MPI_STATUSES_IGNORE;
 
 NAMED void ignored(void) {
-    int counts[] = {1, 2, 3, 4}, starts[] = {0, 1, 3, 6}, ones[] = {1, 1, 1, 1}, places[] = {0, 1, 2, 3};
+    int counts[] = {1, 2, 3, 4}, starts[] = {0, 1, 3, 6}, ones[] = {1, 1, 1, 1},
+        places[] = {0, 1, 2, 3};
     if (rank == 0) {
         MPI_Gatherv(MPI_IN_PLACE, -7, MPI_DATATYPE_NULL, result, counts, starts, MPI_INT, 0, WORLD);
         MPI_Scatterv(data, counts, starts, MPI_INT, MPI_IN_PLACE, -7, MPI_DATATYPE_NULL, 0, WORLD);
     } else {
         MPI_Gatherv(data, rank + 1, MPI_INT, NULL, rubbish, rubbish, MPI_DATATYPE_NULL, 0, WORLD);
-        MPI_Scatterv(NULL, rubbish, rubbish, MPI_DATATYPE_NULL, result, rank + 1, MPI_INT, 0, WORLD);
+        MPI_Scatterv(NULL, rubbish, rubbish, MPI_DATATYPE_NULL, result, rank + 1, MPI_INT, 0,
+                     WORLD);
     }
     result[rank] = rank;
     MPI_Allgather(MPI_IN_PLACE, 99, MPI_DATATYPE_NULL, result, 1, MPI_INT, WORLD);
     CHECK(result[3] == 3);
-    MPI_Alltoallv(MPI_IN_PLACE, NULL, NULL, MPI_DATATYPE_NULL, result, ones, places, MPI_INT, WORLD);
+    MPI_Alltoallv(MPI_IN_PLACE, NULL, NULL, MPI_DATATYPE_NULL, result, ones, places, MPI_INT,
+                  WORLD);
     MPI_Send(data, 5, MPI_INT, MPI_PROC_NULL, 0, WORLD);
 }
 
@@ -47,7 +50,8 @@ NAMED void huge(void) {
     MPI_Type_contiguous(1 << 20, MPI_BYTE, &mebibyte);
     MPI_Type_contiguous(3072, mebibyte, &whole);
     MPI_Type_commit(&whole);
-    void *pages = mmap(NULL, (size_t)3 << 30, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *pages =
+        mmap(NULL, (size_t)3 << 30, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     MPI_Bcast(pages, 1, whole, 0, MPI_COMM_SELF);
 #if MPI_VERSION >= 4
     MPI_Bcast_c(pages, (MPI_Count)3 << 30, MPI_BYTE, 0, MPI_COMM_SELF);
@@ -78,7 +82,8 @@ NAMED void intercommunicator(void) {
     MPI_Bcast(data, 1, MPI_INT, root, both);
     CHECK(rank == 2 || data[0] == 42);
     MPI_Gather(data, 2, MPI_INT, result, 2, MPI_INT, root, both);
-    MPI_Sendrecv(&rank, 1, MPI_INT, rank / 2, 0, result, 1, MPI_INT, rank / 2, 0, both, MPI_STATUS_IGNORE);
+    MPI_Sendrecv(&rank, 1, MPI_INT, rank / 2, 0, result, 1, MPI_INT, rank / 2, 0, both,
+                 MPI_STATUS_IGNORE);
     CHECK(result[0] == (rank ^ 1));
     MPI_Comm_free(&both);
     MPI_Comm_free(&half);
@@ -86,7 +91,8 @@ NAMED void intercommunicator(void) {
 
 NAMED void file(void) {
     MPI_File handle;
-    MPI_File_open(WORLD, "hazard.dat", MPI_MODE_CREATE | MPI_MODE_WRONLY | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &handle);
+    MPI_File_open(WORLD, "hazard.dat", MPI_MODE_CREATE | MPI_MODE_WRONLY | MPI_MODE_DELETE_ON_CLOSE,
+                  MPI_INFO_NULL, &handle);
     MPI_File_write_at_all(handle, (MPI_Offset)rank * 40, data, 10, MPI_INT, MPI_STATUS_IGNORE);
     MPI_File_close(&handle);
 }
@@ -99,7 +105,8 @@ NAMED void one_sided(void) {
     MPI_Put(&rank, 1, MPI_INT, (rank + 1) % ranks, 0, 1, MPI_INT, window);
     MPI_Win_fence(0, window);
     CHECK(base[0] == (rank + ranks - 1) % ranks);
-    MPI_Get_accumulate(NULL, 0, MPI_DATATYPE_NULL, result, 1, MPI_INT, 0, 0, 1, MPI_INT, MPI_NO_OP, window);
+    MPI_Get_accumulate(NULL, 0, MPI_DATATYPE_NULL, result, 1, MPI_INT, 0, 0, 1, MPI_INT, MPI_NO_OP,
+                       window);
     MPI_Win_fence(0, window);
     MPI_Win_free(&window);
 }
@@ -184,5 +191,6 @@ NAMED void varying_frames(void) {
     }
 }
 
-HAZARDS(start_mpi(MPI_THREAD_SINGLE), MPI_Finalize(), CASE(ignored), CASE(collectives), CASE(huge), CASE(reversed_ring),
-        CASE(intercommunicator), CASE(file), CASE(one_sided), CASE(requests), CASE(errors), CASE(varying_frames))
+HAZARDS(start_mpi(MPI_THREAD_SINGLE), MPI_Finalize(), CASE(ignored), CASE(collectives), CASE(huge),
+        CASE(reversed_ring), CASE(intercommunicator), CASE(file), CASE(one_sided), CASE(requests),
+        CASE(errors), CASE(varying_frames))

@@ -10,7 +10,7 @@ static int value;
 
 NAMED void deadlock(void) {
     MPI_Barrier(WORLD);
-    MPI_Recv(&value, 1, MPI_INT, (rank + 1) % ranks, 0, WORLD, MPI_STATUS_IGNORE); // where: deadlock
+    MPI_Recv(&value, 1, MPI_INT, !rank, 0, WORLD, MPI_STATUS_IGNORE); // where: deadlock
 }
 
 NAMED void mismatch(void) {
@@ -69,7 +69,8 @@ static long resident_kib(void) {
     return strtol(strchr(line, ' '), NULL, 10) * (getpagesize() / 1024);
 }
 
-/* Repeats a step as often as the second argument says, and prints the growth after the first tenth. */
+/* Repeats a step as often as the second argument says, and prints the growth after the first tenth.
+ */
 static void soak(void (*step)(long)) {
     long count = strtol(arguments[2], NULL, 10), early_kib = 0;
     for (long i = 0; i < count; i++) {
@@ -81,7 +82,8 @@ static void soak(void (*step)(long)) {
 
 static void swap_with_new_tag(long i) {
     int tag = (int)(i % 200000000), received;
-    MPI_Sendrecv(&value, 1, MPI_INT, ranks - 1 - rank, tag, &received, 1, MPI_INT, ranks - 1 - rank, tag, WORLD, MPI_STATUS_IGNORE);
+    MPI_Sendrecv(&value, 1, MPI_INT, ranks - 1 - rank, tag, &received, 1, MPI_INT, ranks - 1 - rank,
+                 tag, WORLD, MPI_STATUS_IGNORE);
 }
 
 static void make_and_free(long i) {
@@ -116,5 +118,6 @@ NAMED void new_threads(void) {
     soak(start_and_join);
 }
 
-HAZARDS(start_mpi(MPI_THREAD_SERIALIZED), MPI_Finalize(), CASE(deadlock), CASE(mismatch), CASE(merely_slow), CASE(aborts), CASE(exits),
-        CASE(own_handler), CASE(handler_exits), CASE(new_tags), CASE(new_communicators), CASE(new_threads))
+HAZARDS(start_mpi(MPI_THREAD_SERIALIZED), MPI_Finalize(), CASE(deadlock), CASE(mismatch),
+        CASE(merely_slow), CASE(aborts), CASE(exits), CASE(own_handler), CASE(handler_exits),
+        CASE(new_tags), CASE(new_communicators), CASE(new_threads))

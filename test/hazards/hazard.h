@@ -7,8 +7,10 @@
 
 #define NAMED static __attribute__((noinline))
 #define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
-#define CASE(name) {#name, name}
-#define CHECK(test) ((test) ? (void)0 : (printf("line %d: not true: %s\n", __LINE__, #test), exit(9)))
+#define CASE(name) \
+    { #name, name }
+#define CHECK(test) \
+    ((test) ? (void)0 : (printf("line %d: not true: %s\n", __LINE__, #test), exit(9)))
 
 struct hazard {
     const char *name;

@@ -141,4 +141,5 @@ NAMED void forks_and_exits(void) {
     exit(3);
 }
 
-HAZARDS((void)0, (void)0, CASE(cancellation), CASE(tasks), CASE(worksharing), CASE(nesting), CASE(forks_and_exits))
+HAZARDS((void)0, (void)0, CASE(cancellation), CASE(tasks), CASE(worksharing), CASE(nesting),
+        CASE(forks_and_exits))

@@ -1,4 +1,5 @@
-/* A library that is loaded and unloaded. It also clashes with the names of pdiag's own libraries. */
+/* A library that is loaded and unloaded. It also clashes with the names of pdiag's own libraries.
+ */
 #include <mpi.h>
 #include <stdlib.h>
 

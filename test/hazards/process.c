@@ -122,7 +122,8 @@ NAMED void spawn(void) {
     plain_start();
     MPI_Comm_get_parent(&other);
     if (other == MPI_COMM_NULL)
-        MPI_Comm_spawn(arguments[0], arguments + 1, 1, MPI_INFO_NULL, 0, WORLD, &other, MPI_ERRCODES_IGNORE);
+        MPI_Comm_spawn(arguments[0], arguments + 1, 1, MPI_INFO_NULL, 0, WORLD, &other,
+                       MPI_ERRCODES_IGNORE);
     MPI_Barrier(other);
     MPI_Comm_disconnect(&other);
 }
@@ -173,6 +174,6 @@ NAMED void undisturbed(void) {
     exit(rank ? 0 : 5);
 }
 
-HAZARDS((void)0, MPI_Finalize(), CASE(threads), CASE(calls_in_team), CASE(load_and_unload), CASE(clashing_names),
-        CASE(finalize_callback), CASE(session), CASE(late_finalize), CASE(children), CASE(spawn), CASE(regions),
-        CASE(decimal_comma), CASE(undisturbed))
+HAZARDS((void)0, MPI_Finalize(), CASE(threads), CASE(calls_in_team), CASE(load_and_unload),
+        CASE(clashing_names), CASE(finalize_callback), CASE(session), CASE(late_finalize),
+        CASE(children), CASE(spawn), CASE(regions), CASE(decimal_comma), CASE(undisturbed))

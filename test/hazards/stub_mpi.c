@@ -17,7 +17,8 @@ __attribute__((weak)) int MPI_Barrier_init(void);
 
 int main(void) {
     int started = MPI_Init(NULL, NULL);
-    printf("%d %d %d %d\n", started, MPI_Barrier(41), MPI_Initialized != NULL, MPI_Barrier_init != NULL);
+    printf("%d %d %d %d\n", started, MPI_Barrier(41), MPI_Initialized != NULL,
+           MPI_Barrier_init != NULL);
     return 0;
 }
 #endif

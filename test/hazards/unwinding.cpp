@@ -6,7 +6,9 @@
 
 namespace physics {
 struct Guard {
-    ~Guard() { std::puts("destroyed"); }
+    ~Guard() {
+        std::puts("destroyed");
+    }
 };
 
 template <class Number> struct Solver {

@@ -23,23 +23,32 @@ static json_t *top_finding(void) {
 }
 
 /* One process on 2 packages x 2 NUMA nodes x 2 cores x 2 SMT threads, for 10 s in one construct. */
-static void start_team(int threads, const int *cpus, const double *useful_s, double off_cpu_s, enum launcher launcher) {
-    struct rank_row rank = {.ranks = 1, .threads = threads, .wall_ns = 10 * SECOND_NS, .slots_ns = 10 * SECOND_NS * threads};
+static void start_team(int threads, const int *cpus, const double *useful_s, double off_cpu_s,
+                       enum launcher launcher) {
+    struct rank_row rank = {.ranks = 1,
+                            .threads = threads,
+                            .wall_ns = 10 * SECOND_NS,
+                            .slots_ns = 10 * SECOND_NS * threads};
     store_free(&stored);
     int64_t host = rank.host = profile_intern(profile, "node");
     setenv("HWLOC_SYNTHETIC", "package:2 numa:2 core:2 pu:2", 1);
     topology_report(profile, host);
     for (int thread = 0; thread < threads; thread++) {
-        int64_t useful_ns = (int64_t)((useful_s ? useful_s[thread] : 10) * 1e9), off_ns = (int64_t)(off_cpu_s * 1e9);
-        ADD_ROW(profile, threads, 0, thread, host, profile_intern(profile, say("%d", cpus[thread])), cpus[thread], useful_ns, off_ns, off_ns, 0);
+        int64_t useful_ns = (int64_t)((useful_s ? useful_s[thread] : 10) * 1e9),
+                off_ns = (int64_t)(off_cpu_s * 1e9);
+        ADD_ROW(profile, threads, 0, thread, host, profile_intern(profile, say("%d", cpus[thread])),
+                cpus[thread], useful_ns, off_ns, off_ns, 0);
         rank.useful_ns += useful_ns;
         rank.queued_ns = rank.off_cpu_ns += off_ns;
     }
-    ADD_ROW(profile, constructs, .id = 1, .level = 1, .team_size = threads, .ranks = 1, .count = 1, .wall_ns = rank.wall_ns, .slots_ns = rank.slots_ns,
-            .useful_ns = rank.useful_ns, .barrier_ns = rank.slots_ns - rank.useful_ns, .uneven_ns = rank.slots_ns - rank.useful_ns);
+    ADD_ROW(profile, constructs, .id = 1, .level = 1, .team_size = threads, .ranks = 1, .count = 1,
+            .wall_ns = rank.wall_ns, .slots_ns = rank.slots_ns, .useful_ns = rank.useful_ns,
+            .barrier_ns = rank.slots_ns - rank.useful_ns,
+            .uneven_ns = rank.slots_ns - rank.useful_ns);
     profile_add_rank(profile, &rank, 1);
     ADD_ROW(profile, hosts, .host = host, .ranks = 1, .threads = threads);
-    ADD_ROW(profile, run, .ranks = 1, .ranks_seen = 1, .threads = threads, .wall_ns = rank.wall_ns, .scheduled_ranks = 1, .launcher = launcher,
+    ADD_ROW(profile, run, .ranks = 1, .ranks_seen = 1, .threads = threads, .wall_ns = rank.wall_ns,
+            .scheduled_ranks = 1, .launcher = launcher,
             .openmp = profile_intern(profile, "libomp"));
 }
 
@@ -51,7 +60,8 @@ static json_t *assert_top(const char *id, double gain_s) {
 }
 
 TEST(threads_on_one_core_get_their_launchers_flags) {
-    static const char *const flags[] = {"OMP_PLACES=cores", "--map-by slot:PE=2", "-bind-to core:2", "--cpus-per-task=2"};
+    static const char *const flags[] = {"OMP_PLACES=cores", "--map-by slot:PE=2", "-bind-to core:2",
+                                        "--cpus-per-task=2"};
     for (enum launcher launcher = LAUNCHER_NONE; launcher <= LAUNCHER_SLURM; launcher++) {
         start_team(2, (int[]){4, 4}, NULL, 5, launcher);
         json_t *top = assert_top("placement.shared_core", 5);
@@ -63,7 +73,8 @@ TEST(threads_on_one_core_get_their_launchers_flags) {
 TEST(smt_siblings_share_a_core_only_while_others_are_free) {
     start_team(2, (int[]){0, 1}, NULL, 0, LAUNCHER_NONE);
     assert_top("placement.shared_core", 3.75);
-    start_team(16, (int[]){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}, NULL, 0, LAUNCHER_NONE);
+    start_team(16, (int[]){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}, NULL, 0,
+               LAUNCHER_NONE);
     assert_null(top_finding());
 }
 
@@ -72,7 +83,8 @@ TEST(more_threads_than_cpus) {
     for (int thread = 0; thread < 32; thread++)
         cpus[thread] = thread % 16;
     start_team(32, cpus, NULL, 5, LAUNCHER_NONE);
-    assert_contains(json_text(assert_top("placement.oversubscribed", 5), "advice"), "OMP_NUM_THREADS=16");
+    assert_contains(json_text(assert_top("placement.oversubscribed", 5), "advice"),
+                    "OMP_NUM_THREADS=16");
 }
 
 TEST(a_team_across_nodes_matters_only_if_the_remote_threads_are_slower) {
@@ -87,9 +99,12 @@ TEST(a_team_across_nodes_matters_only_if_the_remote_threads_are_slower) {
 /* The baseline ran 8e9 instructions in 4e9 cycles and 5 s. */
 static void count_against_baseline(double instructions, double cycles) {
     start_team(2, (int[]){0, 2}, NULL, 0, LAUNCHER_NONE);
-    ADD_ROW(profile, baseline, .time_ns = 5 * SECOND_NS, .instructions = 8000000000, .cycles = 4000000000);
-    ADD_ROW(profile, counters, 1, 2, profile_intern(profile, "PAPI_TOT_INS"), (int64_t)instructions / 2, 10 * SECOND_NS);
-    ADD_ROW(profile, counters, 1, 2, profile_intern(profile, "PAPI_TOT_CYC"), (int64_t)cycles / 2, 10 * SECOND_NS);
+    ADD_ROW(profile, baseline, .time_ns = 5 * SECOND_NS, .instructions = 8000000000,
+            .cycles = 4000000000);
+    ADD_ROW(profile, counters, 1, 2, profile_intern(profile, "PAPI_TOT_INS"),
+            (int64_t)instructions / 2, 10 * SECOND_NS);
+    ADD_ROW(profile, counters, 1, 2, profile_intern(profile, "PAPI_TOT_CYC"), (int64_t)cycles / 2,
+            10 * SECOND_NS);
 }
 
 TEST(growth_splits_into_compiler_and_hardware) {
@@ -100,14 +115,18 @@ TEST(growth_splits_into_compiler_and_hardware) {
     assert_near(json_field(evidence, "ipc"), 1.5, 0.001);
     assert_near(json_field(json_object_get(report, "core_seconds"), "ilp"), 15, 0.001);
     count_against_baseline(8e9, 16e9);
-    assert_contains(json_text(assert_top("ilp.work_inflation", 7.5), "explanation"), "from 2 to 0.5");
+    assert_contains(json_text(assert_top("ilp.work_inflation", 7.5), "explanation"),
+                    "from 2 to 0.5");
     count_against_baseline(0, 0);
-    assert_contains(json_text(assert_top("ilp.work_inflation", 7.5), "explanation"), "cannot be split");
+    assert_contains(json_text(assert_top("ilp.work_inflation", 7.5), "explanation"),
+                    "cannot be split");
     assert_null(json_object_get(json_object_get(report, "run"), "ipc"));
 }
 
 TEST(buckets_sum_to_the_total_for_random_expressions) {
-    static const char *const terms[] = {"rank", "peer", "bytes", "cpu", "3", "0", "-2", "1.5", "host", "level"}, *const operators[] = {"+", "-", "/", "%", "<", "&&", ">>"};
+    static const char *const terms[] = {"rank", "peer", "bytes", "cpu",  "3",
+                                        "0",    "-2",   "1.5",   "host", "level"},
+                             *const operators[] = {"+", "-", "/", "%", "<", "&&", ">>"};
     struct exchange exchange = memory_exchange(12);
     uint64_t seed = 9;
     store_free(&stored);
@@ -116,7 +135,8 @@ TEST(buckets_sum_to_the_total_for_random_expressions) {
     for (int trial = 0; trial < 200; trial++) {
         const char *text = terms[draw(&seed, COUNT_OF(terms))], *key;
         for (int64_t more = draw(&seed, 4); more; more--)
-            text = say("%s %s %s", text, operators[draw(&seed, COUNT_OF(operators))], terms[draw(&seed, COUNT_OF(terms))]);
+            text = say("%s %s %s", text, operators[draw(&seed, COUNT_OF(operators))],
+                       terms[draw(&seed, COUNT_OF(terms))]);
         struct problem problem;
         json_t *buckets = records_group(profile, text, NULL, &problem), *bucket;
         double useful_s = 0, calls = 0;
@@ -133,10 +153,14 @@ TEST(buckets_sum_to_the_total_for_random_expressions) {
 TEST(an_error_in_a_rule_costs_that_rule_alone) {
     static struct rules rules;
     json_t *problems = json_array();
-    rules_read(&rules, "f", "[a]\ngain = 1\n[b]\n  Gian = 1\n[c]\ngain = wall\n[d]\nGAIN=1\r\ntitle = {ranks\n[e]\nparent = b\n[f]\ngain = 1\nwhere = ranks\n"
-               "[g]\nparent = A\ngain = 1 +\n  2\n", problems);
-    static const char *const expected[] = {"f:4:3: there is no key 'gian' (did you mean 'gain'?)", "f:6:8: unknown name 'wall'", "f:9:9: this '{'",
-                                           "f:11:10: there is no earlier rule 'b'", "f:14:9: this needs a fact"};
+    rules_read(&rules, "f",
+               "[a]\ngain = 1\n[b]\n  Gian = 1\n[c]\ngain = wall\n[d]\nGAIN=1\r\ntitle = "
+               "{ranks\n[e]\nparent = b\n[f]\ngain = 1\nwhere = ranks\n"
+               "[g]\nparent = A\ngain = 1 +\n  2\n",
+               problems);
+    static const char *const expected[] = {
+        "f:4:3: there is no key 'gian' (did you mean 'gain'?)", "f:6:8: unknown name 'wall'",
+        "f:9:9: this '{'", "f:11:10: there is no earlier rule 'b'", "f:14:9: this needs a fact"};
     for (size_t i = 0; i < COUNT_OF(expected); i++)
         assert_contains(json_string_value(json_array_get(problems, i)), expected[i]);
     assert_int_equal(rules.count, 2);
@@ -144,6 +168,9 @@ TEST(an_error_in_a_rule_costs_that_rule_alone) {
     json_decref(problems);
 }
 
-RUN_TESTS(CASE(threads_on_one_core_get_their_launchers_flags), CASE(smt_siblings_share_a_core_only_while_others_are_free), CASE(more_threads_than_cpus),
-          CASE(a_team_across_nodes_matters_only_if_the_remote_threads_are_slower), CASE(growth_splits_into_compiler_and_hardware),
-          CASE(buckets_sum_to_the_total_for_random_expressions), CASE(an_error_in_a_rule_costs_that_rule_alone))
+RUN_TESTS(CASE(threads_on_one_core_get_their_launchers_flags),
+          CASE(smt_siblings_share_a_core_only_while_others_are_free), CASE(more_threads_than_cpus),
+          CASE(a_team_across_nodes_matters_only_if_the_remote_threads_are_slower),
+          CASE(growth_splits_into_compiler_and_hardware),
+          CASE(buckets_sum_to_the_total_for_random_expressions),
+          CASE(an_error_in_a_rule_costs_that_rule_alone))

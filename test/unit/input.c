@@ -10,10 +10,16 @@
 
 static struct value variable(void *context, int name, struct value argument) {
     (void)argument;
-    return name < 3 ? integer_value(((const long *)context)[name]) : name == 3 ? text_value("MPI_Send") : UNDEFINED;
+    return name < 3    ? integer_value(((const long *)context)[name])
+           : name == 3 ? text_value("MPI_Send")
+                       : UNDEFINED;
 }
 
-static const struct expr_name names[] = {{"a", false, ""}, {"b", false, ""}, {"c", false, ""}, {"call", false, ""}, {"absent", false, ""}};
+static const struct expr_name names[] = {{"a", false, ""},
+                                         {"b", false, ""},
+                                         {"c", false, ""},
+                                         {"call", false, ""},
+                                         {"absent", false, ""}};
 
 static struct value evaluate(const char *text, const long *values) {
     struct expr_error error;
@@ -34,29 +40,41 @@ TEST(agrees_with_the_c_compiler) {
             /* Some shift a negative number, or too far, which C leaves undefined. */
             if (!value.type)
                 continue;
-            assert_true(value_number(value) == random_expressions[i].compiled(values[0], values[1], values[2]));
+            assert_true(value_number(value) ==
+                        random_expressions[i].compiled(values[0], values[1], values[2]));
             compared++;
         }
     assert_true(compared > (int)COUNT_OF(random_expressions) * 5);
 }
 
 TEST(what_c_leaves_undefined_is_undefined) {
-    static const char *const texts[] = {"1 / 0", "1 % 0", "1 << 64", "9223372036854775807 + 1", "absent + 1", "call + 1",
-                                        "1.5 % 2", "sqrt(-1)", "absent ? 1 : 2"};
+    static const char *const texts[] = {
+        "1 / 0",    "1 % 0",   "1 << 64",  "9223372036854775807 + 1", "absent + 1",
+        "call + 1", "1.5 % 2", "sqrt(-1)", "absent ? 1 : 2"};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         assert_int_equal(evaluate(texts[i], NULL).type, VALUE_UNDEFINED);
-    assert_int_equal(evaluate("absent || CALL == 'MPI_Send' && contains(call, \"Se\") && !defined(absent)", NULL).integer, 1);
+    assert_int_equal(
+        evaluate("absent || CALL == 'MPI_Send' && contains(call, \"Se\") && !defined(absent)", NULL)
+            .integer,
+        1);
 }
 
 TEST(errors_name_their_place_and_cause) {
     static const struct {
         const char *text, *cause;
         size_t offset;
-    } cases[] = {{"a +", "expected a number", 3}, {"(a", "expected ')'", 2}, {"a = 1", "write '=='", 2}, {"1 + cal", "did you mean 'call'", 4},
-                 {"'x", "no closing quote", 0}, {"09", "octal", 0}, {"99999999999999999999", "too large", 0}, {"min(1)", "expected ','", 5}};
+    } cases[] = {{"a +", "expected a number", 3},
+                 {"(a", "expected ')'", 2},
+                 {"a = 1", "write '=='", 2},
+                 {"1 + cal", "did you mean 'call'", 4},
+                 {"'x", "no closing quote", 0},
+                 {"09", "octal", 0},
+                 {"99999999999999999999", "too large", 0},
+                 {"min(1)", "expected ','", 5}};
     struct expr_error error;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        assert_null(expr_parse(cases[i].text, strlen(cases[i].text), names, COUNT_OF(names), &error));
+        assert_null(
+            expr_parse(cases[i].text, strlen(cases[i].text), names, COUNT_OF(names), &error));
         assert_contains(error.cause.text, cases[i].cause);
         assert_int_equal(error.offset, cases[i].offset);
     }
@@ -85,7 +103,8 @@ static int layers_from(char *variable_text, int warnings) {
 }
 
 TEST(layers_are_read_as_typed) {
-    int all = layers_from("PDIAG_LAYERS=", 0), io = LAYER_BIT(LAYER_IO), comm = LAYER_BIT(LAYER_COMM);
+    int all = layers_from("PDIAG_LAYERS=", 0), io = LAYER_BIT(LAYER_IO),
+        comm = LAYER_BIT(LAYER_COMM);
     assert_int_equal(layers_from("PDIAG_LAYERS= IO ,Comm,\r\n", 0), io | comm);
     assert_int_equal(layers_from("PDIAG_LAYERS=-io", 0), all & ~io);
     assert_int_equal(layers_from("PDIAG_LAYERS=-all,io", 0), io);
@@ -104,7 +123,9 @@ static void remember(const char *message) {
 
 TEST(a_bad_object_costs_only_itself) {
     struct objects objects = {0};
-    objects_define(&objects, "odd = rank % 2 # a comment\r\n\n  bad = odd +; name = call == ';' ? odd : -1;", "file", remember);
+    objects_define(&objects,
+                   "odd = rank % 2 # a comment\r\n\n  bad = odd +; name = call == ';' ? odd : -1;",
+                   "file", remember);
     assert_int_equal(objects.count, 2);
     assert_contains(complaint.text, "file:3:14: ");
     objects_free(&objects);
@@ -122,9 +143,13 @@ TEST(keys_are_text) {
 
 TEST(names_are_the_programmers) {
     static const char *const cases[][2] = {
-        {"_ZN9LAMMPS_NS9CommBrick12reverse_commEv", "LAMMPS_NS::CommBrick::reverse_comm"}, {"__mesh_MOD_relax._omp_fn.0", "mesh::relax"},
-        {"_Z4stepIdEvRSt6vectorIT_SaIS1_EE.isra.0", "step"}, {"_ZNK1AltERKS_", "A::operator<"}, {"solve.constprop.0", "solve"},
-        {"_ZN12_GLOBAL__N_14workEi", "work"}, {".omp_outlined.", ""}};
+        {"_ZN9LAMMPS_NS9CommBrick12reverse_commEv", "LAMMPS_NS::CommBrick::reverse_comm"},
+        {"__mesh_MOD_relax._omp_fn.0", "mesh::relax"},
+        {"_Z4stepIdEvRSt6vectorIT_SaIS1_EE.isra.0", "step"},
+        {"_ZNK1AltERKS_", "A::operator<"},
+        {"solve.constprop.0", "solve"},
+        {"_ZN12_GLOBAL__N_14workEi", "work"},
+        {".omp_outlined.", ""}};
     char name[200];
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         demangle(cases[i][0], name, sizeof name);
@@ -132,6 +157,7 @@ TEST(names_are_the_programmers) {
     }
 }
 
-RUN_TESTS(CASE(agrees_with_the_c_compiler), CASE(what_c_leaves_undefined_is_undefined), CASE(errors_name_their_place_and_cause),
-          CASE(size_and_nesting_have_limits), CASE(layers_are_read_as_typed), CASE(a_bad_object_costs_only_itself), CASE(keys_are_text),
+RUN_TESTS(CASE(agrees_with_the_c_compiler), CASE(what_c_leaves_undefined_is_undefined),
+          CASE(errors_name_their_place_and_cause), CASE(size_and_nesting_have_limits),
+          CASE(layers_are_read_as_typed), CASE(a_bad_object_costs_only_itself), CASE(keys_are_text),
           CASE(names_are_the_programmers))

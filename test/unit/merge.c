@@ -19,7 +19,8 @@ static void assert_same(struct profile *a, struct profile *b) {
     pdiag_buffer_free(&right);
 }
 
-/* 1,500 ranks overfill the table of samples, so the cut is part of what must not depend on order. */
+/* 1,500 ranks overfill the table of samples, so the cut is part of what must not depend on order.
+ */
 TEST(merge_order_changes_nothing) {
     for (uint64_t seed = 1; seed <= 4; seed++) {
         uint64_t stream = seed;
@@ -78,4 +79,5 @@ TEST(windows_nest_and_keep_their_share) {
         assert_near(kept[level], 200000.0 / (1 << level), 0.05);
 }
 
-RUN_TESTS(CASE(merge_order_changes_nothing), CASE(the_wire_keeps_everything_and_notices_damage), CASE(windows_nest_and_keep_their_share))
+RUN_TESTS(CASE(merge_order_changes_nothing), CASE(the_wire_keeps_everything_and_notices_damage),
+          CASE(windows_nest_and_keep_their_share))

@@ -19,7 +19,9 @@ def expression(depth, reals):
         return f"({parts[0]} ? {parts[1]} : {parts[2]})"
     if choice < 0.4:
         return f"({parts[0]})"
-    operator = random.choice(ARITHMETIC + ([] if reals else ["% 7 -", "&", "|", "^", ">> 1 +", "<< 1 <"]))
+    operator = random.choice(
+        ARITHMETIC + ([] if reals else ["% 7 -", "&", "|", "^", ">> 1 +", "<< 1 <"])
+    )
     return f"{parts[0]} {operator} {parts[1]}"
 
 
@@ -27,7 +29,9 @@ texts = [expression(3, number % 3 == 0) for number in range(600)]
 for number, text in enumerate(texts):
     wide = re.sub(r"(?<![\w.])(?<!e-)(\d+)(?![\w.])", r"\1L", text)
     print(f"static double compiled_{number}(long a, long b, long c) {{ return {wide}; }}")
-print("static const struct { const char *text; double (*compiled)(long, long, long); } random_expressions[] = {")
+print(
+    "static const struct { const char *text; double (*compiled)(long, long, long); } random_expressions[] = {"
+)
 for number, text in enumerate(texts):
     print(f'{{"{text}", compiled_{number}}},')
 print("};")

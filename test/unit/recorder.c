@@ -1,4 +1,5 @@
-/* The recorder under threads that come and go, with no MPI: the run that the thread sanitizer checks. */
+/* The recorder under threads that come and go, with no MPI: the run that the thread sanitizer
+ * checks. */
 #include "test/unit/unit.h"
 
 #include "lib/front/parts.h"
@@ -27,7 +28,8 @@ static void *send_often(void *unused) {
 static void assert_totals(int64_t calls, int64_t bytes) {
     static struct snapshot snapshot;
     struct profile profile = {0};
-    snapshot = (struct snapshot){.profile = &profile, .ranks = 1 << 20, .now = read_ticks(), .end = read_ticks()};
+    snapshot = (struct snapshot){
+        .profile = &profile, .ranks = 1 << 20, .now = read_ticks(), .end = read_ticks()};
     snapshot_take(&snapshot);
     int64_t classed = calls;
     EACH_ROW (&profile, sites, site) {
@@ -69,4 +71,5 @@ TEST(full_tables_fold_and_totals_stay_exact) {
     assert_totals(PEERS, (int64_t)PEERS * (PEERS - 1) / 2);
 }
 
-RUN_TESTS(CASE(threads_lose_no_update_and_reuse_buffers), CASE(full_tables_fold_and_totals_stay_exact))
+RUN_TESTS(CASE(threads_lose_no_update_and_reuse_buffers),
+          CASE(full_tables_fold_and_totals_stay_exact))

@@ -16,7 +16,8 @@
         return cmocka_run_group_tests(tests, NULL, NULL); \
     }
 #define CASE cmocka_unit_test
-#define assert_near(value, expected, share) assert_float_equal((float)(value), (float)(expected), (float)((share) * (expected)))
+#define assert_near(value, expected, share) \
+    assert_float_equal((float)(value), (float)(expected), (float)((share) * (expected)))
 #define assert_contains(text, part) assert_string_equal(strstr(text, part) ? (part) : (text), part)
 
 /* A seeded stream of numbers below `bound`. */

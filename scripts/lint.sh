@@ -1,0 +1,34 @@
+#!/bin/bash
+# lint.sh COMPILER_FLAG...: runs every linter on all code, and prints "ok" or "not ok" for each.
+cd "$(dirname "$0")/.." || exit
+status=0
+
+check() {
+    if "${@:2}"; then echo "ok - $1"; else echo "not ok - $1" && status=1; fi
+}
+
+sources() {
+    find lib pmpi ompt diag test docs scripts -type f "$@" -print0
+}
+
+formatted() {
+    sources \( -name '*.[ch]' -o -name '*.cpp' -o -name '*.js' \) | xargs -0 clang-format --dry-run -Werror
+}
+
+tidy() {
+    sources -name '*.c' | xargs -0 -P "$(nproc)" -I{} clang-tidy --quiet {} -- -std=gnu11 -fopenmp "$@" 2>&1 |
+        grep -v 'warnings\? generated'
+    [ "${PIPESTATUS[1]}" -eq 0 ]
+}
+
+shell_scripts() {
+    { grep -rlZE '^#!.*(sh|bats)$' .ci scripts test && sources -name '*.bash'; } | xargs -0 shellcheck
+}
+
+check clang-format formatted
+check clang-tidy tidy "$@"
+check shellcheck shell_scripts
+check "ruff check" ruff check --quiet --no-cache .
+check "ruff format" ruff format --quiet --no-cache --check .
+check mypy mypy --strict --no-error-summary --cache-dir=/dev/null scripts
+exit $status
