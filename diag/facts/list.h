@@ -63,6 +63,7 @@
     X(volume_rate, "the bytes a second that it reaches") \
     X(traffic_ratio, "the largest h-relation over the average one") \
     X(traffic_ranks, "ranks: those that move the most bytes") \
+    X(traffic_count, "how many they are") \
     X(io_s, "the time in MPI-IO, with the waiting that it causes") \
     X(io_site, "place: the slowest MPI-IO call") \
     X(io_ranks, "ranks: those that spend most time in it") \

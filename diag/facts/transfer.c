@@ -78,7 +78,7 @@ static void traffic_facts(struct facts *facts) {
     for (size_t i = 0; i < by_rank.count; i++)
         tally_add(&squared, items[i].key, items[i].amount * items[i].amount, 0);
     tally_free(&by_rank);
-    set_ranks(FACT(traffic_ranks), &squared);
+    SET(traffic_count, set_ranks(FACT(traffic_ranks), &squared));
     SET(volume_bytes, sent / facts->ranks);
     if (GET(has_log) && average > 0)
         SET(traffic_ratio, (average + over) / average);

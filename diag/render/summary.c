@@ -121,6 +121,9 @@ static void print_health(FILE *out, const json_t *report, int findings) {
     const char *text = findings ? "" : "No cause that pdiag can name costs 2% of the run. ";
     if (json_field(layers, "placement") > 0.1 * core_seconds(run) && !findings)
         text = say("%sOther processes kept its threads off the CPU. ", text);
+    /* A handful of samples says nothing. */
+    if (json_field(json_array_get(functions, 0), "core_s") < 0.02)
+        functions = NULL;
     for (size_t i = 0; i < json_array_size(functions) && i < 3; i++)
         text = say("%s%s%s (%s)%s", text, i ? ", " : "Hottest functions: ",
                    json_text(json_array_get(functions, i), "function"),

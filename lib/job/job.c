@@ -1,30 +1,19 @@
 #include "lib/job/job.h"
 
-#include "lib/base/files.h"
 #include "lib/base/launch.h"
-#include "lib/base/library.h"
 #include "lib/front/parts.h"
-#include "lib/job/diagnosis.h"
+#include "lib/job/output.h"
 #include "lib/job/snapshot.h"
-#include "lib/profile/wire.h"
 #include "lib/record/calls.h"
 #include "lib/record/modules.h"
 #include "lib/replay/reduce.h"
-#include <dlfcn.h>
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
-
-#define RUNNING_MARK "pdiag-is-recording"
 
 struct job pdiag_job = {.ranks = 1, .leads_host = true};
 
 static enum { JOB_IDLE, JOB_RUNNING, JOB_STOPPED, JOB_OVER } phase;
-static char start_folder[PATH_MAX], part_path[PATH_MAX + 64];
 static pid_t process;
 static int64_t stopped_at;
 static struct usage usage_at_start, usage_at_stop;
@@ -35,41 +24,8 @@ int64_t pdiag_injected(const char *name) {
     return at && at[strlen(name)] == '=' ? strtoll(at + strlen(name) + 1, NULL, 10) : 0;
 }
 
-static const char *program_name(void) {
-    return program_invocation_name && *program_invocation_name ? program_invocation_name
-                                                               : program_path();
-}
-
-void pdiag_job_name(int64_t tag, bool is_child) {
-    const char *chosen = pdiag_recorder.options.output, *name = strrchr(program_name(), '/');
-    char file[PATH_MAX] = "", when[32] = "";
-    time_t now = time(NULL);
-    struct tm local;
-    if (tag > 0 && localtime_r(&now, &local))
-        strftime(when, sizeof when, "%Y%m%d-%H%M%S.", &local);
-    pdiag_job.name.started_s = now;
-    pdiag_job.name.id = hash_to_id(hash_mix((uint64_t)tag, tag > 0 ? (uint64_t)now : 0));
-    pdiag_job.name.is_default = !chosen || is_child;
-    if (!chosen)
-        snprintf(file, sizeof file, "%.100s.%s%lld.pdiag.json", name ? name + 1 : program_name(),
-                 when, llabs(tag));
-    else if (strcasecmp(chosen, "none") != 0)
-        snprintf(file, sizeof file, is_child ? "%s.%lld" : "%s", chosen, llabs(tag));
-    *pdiag_job.name.output = '\0';
-    if (*file && *file != '/' && *start_folder) {
-        append_text(pdiag_job.name.output, sizeof pdiag_job.name.output, start_folder);
-        append_text(pdiag_job.name.output, sizeof pdiag_job.name.output, "/");
-    }
-    append_text(pdiag_job.name.output, sizeof pdiag_job.name.output, file);
-}
-
-/* The mark is a named mapping, which a process's descendants can see in /proc. */
 static void start_running(void) {
-    int mark = memfd_create(RUNNING_MARK, MFD_CLOEXEC);
-    if (mark >= 0) {
-        (void)mmap(NULL, 1, PROT_NONE, MAP_SHARED, mark, 0);
-        close(mark);
-    }
+    mark_as_running();
     phase = JOB_RUNNING;
     signals_watch();
 }
@@ -77,7 +33,7 @@ static void start_running(void) {
 void pdiag_core_start(int64_t started_ticks, const char *folder) {
     struct recorder *recorder = &pdiag_recorder;
     int64_t opened = read_ticks();
-    append_text(start_folder, sizeof start_folder, folder);
+    output_start_in(folder);
     process = getpid();
     program_path();
     clock_start();
@@ -110,28 +66,6 @@ void pdiag_core_start(int64_t started_ticks, const char *folder) {
 void pdiag_core_library_closed(void) {
     modules_forget_addresses();
     __atomic_fetch_add(&pdiag_recorder.stamp, MOST_REGIONS, __ATOMIC_RELAXED);
-}
-
-static pid_t parent_of(pid_t child) {
-    char path[64], status[512];
-    snprintf(path, sizeof path, "/proc/%d/stat", child);
-    const char *after_name = file_peek(path, status, sizeof status) ? strrchr(status, ')') : NULL;
-    return after_name ? (pid_t)strtol(after_name + 4, NULL, 10) : 0;
-}
-
-/* A helper that a profiled program runs, with system() say, is not a job of its own. */
-static bool has_profiled_ancestor(void) {
-    bool found = false;
-    for (pid_t ancestor = getppid(); ancestor > 1 && !found; ancestor = parent_of(ancestor)) {
-        char path[64], line[PATH_MAX];
-        snprintf(path, sizeof path, "/proc/%d/maps", ancestor);
-        FILE *maps = fopen(path, "re");
-        while (maps && !found && fgets(line, sizeof line, maps))
-            found = strstr(line, RUNNING_MARK);
-        if (maps)
-            fclose(maps);
-    }
-    return found;
 }
 
 void job_uses_openmp(void) {
@@ -203,20 +137,6 @@ static void describe_job(struct profile *profile) {
             .pattern = profile_intern(profile, pdiag_recorder.options.pattern));
 }
 
-static void write_part(const struct profile *profile) {
-    struct buffer bytes = {0};
-    char path[sizeof part_path] = "";
-    wire_encode(profile, &bytes);
-    append_text(path, sizeof path, pdiag_job.name.output);
-    append_text(path, sizeof path, ".parts");
-    mkdir(path, 0777);
-    append_text(path, sizeof path, "/rank");
-    append_number(path, sizeof path, (uint64_t)pdiag_recorder.rank);
-    if (!bytes.failed && file_write_atomically(path, bytes.bytes, bytes.size))
-        memcpy(part_path, path, sizeof path);
-    pdiag_buffer_free(&bytes);
-}
-
 static void add_stop(struct profile *profile, int reason, int64_t now) {
     const struct thread *thread = pdiag_recorder.main;
     struct stop_row stop = {.rank = pdiag_recorder.rank,
@@ -232,17 +152,6 @@ static void add_stop(struct profile *profile, int reason, int64_t now) {
         pdiag_job.describe_wait(thread, &stop);
     profile_add(profile, TABLE_stops, &stop);
     ADD_ROW(profile, run, .incomplete = 1);
-}
-
-static void announce_parts(void) {
-    char line[2 * PATH_MAX] = "pdiag: ";
-    append_text(line, sizeof line,
-                *part_path ? "the run is incomplete; see what was saved with: pdiag report "
-                           : "the run is incomplete, and nothing could be saved beside ");
-    append_text(line, sizeof line, pdiag_job.name.output);
-    append_text(make_printable(line), sizeof line, "\n");
-    ssize_t ignored = write(STDERR_FILENO, line, strlen(line));
-    (void)ignored;
 }
 
 bool pdiag_job_save_part(int reason) {
@@ -281,44 +190,6 @@ void pdiag_job_announce_parts(void) {
         announce_parts();
 }
 
-/* A namespace of its own keeps the diagnosis from the program's JSON library, allocator and locale.
- */
-static void *open_diagnosis(void) {
-    char path[PATH_MAX];
-    library_sibling("libpdiag-diag.so", path, sizeof path);
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-    void *library = NULL;
-#else
-    void *library = dlmopen(LM_ID_NEWLM, path, RTLD_NOW | RTLD_LOCAL);
-#endif
-    return library ? library : dlopen(path, RTLD_NOW | RTLD_LOCAL);
-}
-
-static void diagnose(struct profile *profile) {
-    struct buffer bytes = {0};
-    void *library = open_diagnosis();
-    wire_encode(profile, &bytes);
-    for (int copy = 2; pdiag_job.name.is_default && *pdiag_job.name.output &&
-                       access(pdiag_job.name.output, F_OK) == 0 && copy < 64;
-         copy++)
-        append_text(pdiag_job.name.output, sizeof pdiag_job.name.output, "+");
-    if (bytes.failed) {
-        pdiag_warn("there is no report: out of memory");
-    } else if (library) {
-        __typeof__(&pdiag_diagnose) run = dlsym(library, "pdiag_diagnose");
-        run(&(struct diagnosis_request){bytes.bytes, bytes.size, pdiag_job.name.output,
-                                        start_folder, pdiag_recorder.options.baseline,
-                                        pdiag_recorder.options.rules});
-    } else {
-        pdiag_warn("there is no summary: %s", dlerror());
-        if (*pdiag_job.name.output)
-            write_part(profile);
-        if (*part_path)
-            pdiag_warn("on a machine that has it, run: pdiag report %s", pdiag_job.name.output);
-    }
-    pdiag_buffer_free(&bytes);
-}
-
 static void profile_this_rank(void *exchange, int rank, struct profile *profile) {
     static struct snapshot snapshot;
     const char *gpu = modules_gpu_runtime();
@@ -333,16 +204,6 @@ static void profile_this_rank(void *exchange, int rank, struct profile *profile)
         describe_job(profile);
     if (layer_is_on(LAYER_PLACEMENT) && pdiag_job.leads_host && ROW_COUNT(profile, hosts))
         topology_report(profile, FIRST_ROW(profile, hosts)->host);
-}
-
-/* The program handled a signal and went on, so the part that was saved then is out of date. */
-static void remove_part(void) {
-    if (!*part_path)
-        return;
-    unlink(part_path);
-    *strrchr(part_path, '/') = '\0';
-    rmdir(part_path);
-    *part_path = '\0';
 }
 
 void pdiag_job_finish(struct exchange *exchange) {

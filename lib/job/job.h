@@ -48,6 +48,10 @@ EXPORT void pdiag_job_announce_parts(void);
 /* The value of `name=value` in PDIAG_TEST, or 0. */
 EXPORT int64_t pdiag_injected(const char *name);
 
+/* ancestors.c */
+void mark_as_running(void);
+bool has_profiled_ancestor(void);
+
 /* signals.c */
 void signals_watch(void);
 

@@ -9,12 +9,14 @@
 
 #define LIBDW_FUNCTIONS(X) \
     X(dwfl_begin) \
-    X(dwfl_end) X(dwfl_report_elf) X(dwfl_report_end) X(dwfl_build_id_find_debuginfo) \
-        X(dwfl_module_getsymtab) X(dwfl_module_getsym_info) X(dwfl_module_nextcu) X(dwarf_ranges) \
-            X(dwarf_child) X(dwarf_siblingof) X(dwarf_tag) X(dwarf_haspc) X(dwarf_attr) \
-                X(dwarf_attr_integrate) X(dwarf_formstring) X(dwarf_formudata) X(dwarf_getsrc_die) \
-                    X(dwarf_linesrc) X(dwarf_lineno) X(dwarf_getsrcfiles) X(dwarf_filesrc) \
-                        X(dwarf_decl_line) X(dwarf_getfuncs)
+    X(dwfl_end) \
+    X(dwfl_report_elf) X(dwfl_report_end) X(dwfl_build_id_find_debuginfo) X(dwfl_module_getsymtab) \
+        X(dwfl_module_getsym_info) X(dwfl_module_nextcu) X(dwarf_ranges) X(dwarf_child) \
+            X(dwarf_siblingof) X(dwarf_tag) X(dwarf_haspc) X(dwarf_attr) X(dwarf_attr_integrate) \
+                X(dwarf_formstring) X(dwarf_formudata) X(dwarf_getsrc_die) X(dwarf_linesrc) \
+                    X(dwarf_lineno) X(dwarf_getsrcfiles) X(dwarf_filesrc) X(dwarf_decl_line) \
+                        X(dwarf_getfuncs) X(dwarf_getsrclines) X(dwarf_onesrcline) \
+                            X(dwarf_lineaddr) X(dwarf_lineendsequence)
 #define FUNCTION_POINTER(name) __typeof__(&(name)) name;
 static struct { LIBDW_FUNCTIONS(FUNCTION_POINTER) } dw;
 
@@ -206,16 +208,34 @@ static void name_outlined(Dwarf_Die *unit, Dwarf_Die *body, char *name) {
     dw.dwarf_getfuncs(unit, consider_enclosing, &enclosing, 0);
 }
 
-static void read_frames(Dwarf_Die *unit, uint64_t address, struct source *source) {
+/* A function's entry has several rows, of which the first is its own line: for an outlined body,
+ * the directive's. libdw would give the last. */
+static Dwarf_Line *entry_row(Dwarf_Die *unit, uint64_t address) {
+    Dwarf_Lines *rows;
+    size_t count = 0;
+    dw.dwarf_getsrclines(unit, &rows, &count);
+    for (size_t i = 0; i < count; i++) {
+        Dwarf_Line *row = dw.dwarf_onesrcline(rows, i);
+        Dwarf_Addr at;
+        bool ends;
+        if (dw.dwarf_lineaddr(row, &at) == 0 && at == address &&
+            dw.dwarf_lineendsequence(row, &ends) == 0 && !ends)
+            return row;
+    }
+    return NULL;
+}
+
+static void read_frames(Dwarf_Die *unit, uint64_t address, bool is_entry, struct source *source) {
     Dwarf_Die chain[MOST_SCOPES];
     Dwarf_Files *files = NULL;
-    Dwarf_Line *row = dw.dwarf_getsrc_die(unit, address);
+    Dwarf_Line *row = is_entry ? entry_row(unit, address) : dw.dwarf_getsrc_die(unit, address);
     struct source_frame frame = {.file = row ? dw.dwarf_linesrc(row, NULL, NULL) : NULL};
     const char *folder = text_attribute(unit, DW_AT_comp_dir);
     append_text(source->folder, sizeof source->folder, folder ? folder : "");
     dw.dwarf_lineno(row, &frame.line);
     dw.dwarf_getsrcfiles(unit, &files, NULL);
     int count = find_functions(unit, address, chain, 0), depth = 0;
+    count = is_entry ? count > 0 : count;
     if (!count && source->depth) {
         source->frames[0].file = frame.file;
         source->frames[0].line = frame.line;
@@ -253,7 +273,7 @@ void symbols_find(struct symbols *symbols, const char *module, uint64_t offset, 
         source->depth = 1;
     }
     if (unit)
-        read_frames(&unit->unit, offset, source);
+        read_frames(&unit->unit, offset, symbol && symbol->start == offset, source);
 }
 
 void symbols_close(struct symbols *symbols) {

@@ -10,8 +10,8 @@ static bool is_known[CPU_SETSIZE];
 
 #define HWLOC_FUNCTIONS(X) \
     X(topology_init) \
-    X(topology_set_flags) X(topology_load) X(topology_destroy) X(get_type_depth) \
-        X(get_obj_by_depth) X(bitmap_first)
+    X(topology_set_flags) \
+    X(topology_load) X(topology_destroy) X(get_type_depth) X(get_obj_by_depth) X(bitmap_first)
 #define FUNCTION_POINTER(name) __typeof__(&hwloc_##name) name;
 static struct { HWLOC_FUNCTIONS(FUNCTION_POINTER) } hwloc;
 

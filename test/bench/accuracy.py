@@ -40,7 +40,8 @@ def measure(case, finding_id, tolerance):
     others = {r[1] for r in rounds} - {finding_id}
     verdict = "ok" if abs(error) <= tolerance else "MISSED"
     print(
-        f"{case[1]:20} {case[2]:8} {finding_id:29} {predicted:7.3f} {real:7.3f} {error:+5.0f}% {tolerance:3}%",
+        f"{case[1]:20} {case[2]:8} {finding_id:29}",
+        f"{predicted:7.3f} {real:7.3f} {error:+5.0f}% {tolerance:3}%",
         verdict,
         *(f"(top was {other})" for other in others),
         flush=True,

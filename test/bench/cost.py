@@ -1,4 +1,4 @@
-"""cost.py [NAME=LIBRARY...]: what pdiag and its peers add. The tools take turns; figures are medians."""
+"""cost.py [NAME=LIBRARY...]: what pdiag and its peers add, as medians over turns."""
 
 import json
 import re
@@ -52,9 +52,7 @@ def layers():
         3,
         lambda s: call_costs(s) | start_up(s),
     )
-    print(
-        "By PDIAG_LAYERS: nanoseconds a call, the same while logging, and an empty job's milliseconds"
-    )
+    print("By PDIAG_LAYERS: ns a call, the same while logging, and an empty job's ms")
     for choice, values in measured.items():
         print(
             f"  {choice:17} {values['call']:4.0f} {values['call_logged']:4.0f} {values['ms']:5.0f}"
@@ -106,7 +104,7 @@ def ends():
 
 
 def other_network():
-    """Predicts a TCP run from a shared-memory one, with TCP's latency and bandwidth measured apart."""
+    """Predicts a TCP run from a shared-memory one. TCP's figures are measured apart."""
     tcp = ("--mca", "btl", "self,tcp")
     program = (BUILD / "test/ranks.openmpi", "ping_pong")
     errors = []

@@ -34,7 +34,8 @@ def gain():
         real.append(loop_seconds({}, "in.lopsided") - loop_seconds({}, "in.lopsided", balanced=1))
     error = median(predicted) / median(real) - 1
     print(
-        f"LAMMPS, lopsided: predicted {median(predicted):.2f} s, `balance` saves {median(real):.2f} s ({error:+.0%}; bar: 25%)"
+        f"LAMMPS, lopsided: predicted {median(predicted):.2f} s,",
+        f"`balance` saves {median(real):.2f} s ({error:+.0%}; bar: 25%)",
     )
 
 

@@ -8,7 +8,12 @@
 #include <sys/prctl.h>
 #include <time.h>
 
+/* gcc would otherwise fold functions with the same body into one. */
+#ifdef __clang__
 #define NAMED static __attribute__((noinline))
+#else
+#define NAMED static __attribute__((noipa))
+#endif
 #define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
 static bool fixed;

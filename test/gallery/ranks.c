@@ -117,9 +117,9 @@ NAMED void bandwidth(void) {
 
 NAMED void one_stage_broadcast(int bytes) {
     for (int to = 1; rank == 0 && to < ranks; to++)
-        MPI_Send(outgoing, bytes, MPI_BYTE, to, 0, WORLD);
+        MPI_Send(outgoing, bytes, MPI_BYTE, to, 0, WORLD); // where: uneven_traffic
     if (rank)
-        MPI_Recv(incoming, bytes, MPI_BYTE, 0, 0, WORLD, MPI_STATUS_IGNORE); // where: uneven_traffic
+        MPI_Recv(incoming, bytes, MPI_BYTE, 0, 0, WORLD, MPI_STATUS_IGNORE);
     MPI_Barrier(WORLD);
 }
 

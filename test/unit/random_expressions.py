@@ -30,7 +30,8 @@ for number, text in enumerate(texts):
     wide = re.sub(r"(?<![\w.])(?<!e-)(\d+)(?![\w.])", r"\1L", text)
     print(f"static double compiled_{number}(long a, long b, long c) {{ return {wide}; }}")
 print(
-    "static const struct { const char *text; double (*compiled)(long, long, long); } random_expressions[] = {"
+    "static const struct { const char *text; double (*compiled)(long, long, long); }",
+    "random_expressions[] = {",
 )
 for number, text in enumerate(texts):
     print(f'{{"{text}", compiled_{number}}},')

@@ -1,0 +1,121 @@
+#include "lib/job/output.h"
+
+#include "lib/base/files.h"
+#include "lib/base/library.h"
+#include "lib/job/diagnosis.h"
+#include "lib/job/job.h"
+#include "lib/profile/wire.h"
+#include "lib/record/modules.h"
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+static char start_folder[PATH_MAX], part_path[PATH_MAX + 64];
+
+void output_start_in(const char *folder) {
+    append_text(start_folder, sizeof start_folder, folder);
+}
+
+const char *program_name(void) {
+    return program_invocation_name && *program_invocation_name ? program_invocation_name
+                                                               : program_path();
+}
+
+void pdiag_job_name(int64_t tag, bool is_child) {
+    const char *chosen = pdiag_recorder.options.output, *name = strrchr(program_name(), '/');
+    char file[PATH_MAX] = "", when[32] = "";
+    time_t now = time(NULL);
+    struct tm local;
+    if (tag > 0 && localtime_r(&now, &local))
+        strftime(when, sizeof when, "%Y%m%d-%H%M%S.", &local);
+    pdiag_job.name.started_s = now;
+    pdiag_job.name.id = hash_to_id(hash_mix((uint64_t)tag, tag > 0 ? (uint64_t)now : 0));
+    pdiag_job.name.is_default = !chosen || is_child;
+    if (!chosen)
+        snprintf(file, sizeof file, "%.100s.%s%lld.pdiag.json", name ? name + 1 : program_name(),
+                 when, llabs(tag));
+    else if (strcasecmp(chosen, "none") != 0)
+        snprintf(file, sizeof file, is_child ? "%s.%lld" : "%s", chosen, llabs(tag));
+    *pdiag_job.name.output = '\0';
+    if (*file && *file != '/' && *start_folder) {
+        append_text(pdiag_job.name.output, sizeof pdiag_job.name.output, start_folder);
+        append_text(pdiag_job.name.output, sizeof pdiag_job.name.output, "/");
+    }
+    append_text(pdiag_job.name.output, sizeof pdiag_job.name.output, file);
+}
+
+void write_part(const struct profile *profile) {
+    struct buffer bytes = {0};
+    char path[sizeof part_path] = "";
+    wire_encode(profile, &bytes);
+    append_text(path, sizeof path, pdiag_job.name.output);
+    append_text(path, sizeof path, ".parts");
+    mkdir(path, 0777);
+    append_text(path, sizeof path, "/rank");
+    append_number(path, sizeof path, (uint64_t)pdiag_recorder.rank);
+    if (!bytes.failed && file_write_atomically(path, bytes.bytes, bytes.size))
+        memcpy(part_path, path, sizeof path);
+    pdiag_buffer_free(&bytes);
+}
+
+void announce_parts(void) {
+    char line[2 * PATH_MAX] = "pdiag: ";
+    append_text(line, sizeof line,
+                *part_path ? "the run is incomplete; see what was saved with: pdiag report "
+                           : "the run is incomplete, and nothing could be saved beside ");
+    append_text(line, sizeof line, pdiag_job.name.output);
+    append_text(make_printable(line), sizeof line, "\n");
+    ssize_t ignored = write(STDERR_FILENO, line, strlen(line));
+    (void)ignored;
+}
+
+void remove_part(void) {
+    if (!*part_path)
+        return;
+    unlink(part_path);
+    *strrchr(part_path, '/') = '\0';
+    rmdir(part_path);
+    *part_path = '\0';
+}
+
+/* A namespace of its own keeps the diagnosis from the program's JSON library, allocator and locale.
+ */
+static void *open_diagnosis(void) {
+    char path[PATH_MAX];
+    library_sibling("libpdiag-diag.so", path, sizeof path);
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+    void *library = NULL;
+#else
+    void *library = dlmopen(LM_ID_NEWLM, path, RTLD_NOW | RTLD_LOCAL);
+#endif
+    return library ? library : dlopen(path, RTLD_NOW | RTLD_LOCAL);
+}
+
+void diagnose(struct profile *profile) {
+    struct buffer bytes = {0};
+    void *library = open_diagnosis();
+    wire_encode(profile, &bytes);
+    for (int copy = 2; pdiag_job.name.is_default && *pdiag_job.name.output &&
+                       access(pdiag_job.name.output, F_OK) == 0 && copy < 64;
+         copy++)
+        append_text(pdiag_job.name.output, sizeof pdiag_job.name.output, "+");
+    if (bytes.failed) {
+        pdiag_warn("there is no report: out of memory");
+    } else if (library) {
+        __typeof__(&pdiag_diagnose) run = dlsym(library, "pdiag_diagnose");
+        run(&(struct diagnosis_request){bytes.bytes, bytes.size, pdiag_job.name.output,
+                                        start_folder, pdiag_recorder.options.baseline,
+                                        pdiag_recorder.options.rules});
+    } else {
+        pdiag_warn("there is no summary: %s", dlerror());
+        if (*pdiag_job.name.output)
+            write_part(profile);
+        if (*part_path)
+            pdiag_warn("on a machine that has it, run: pdiag report %s", pdiag_job.name.output);
+    }
+    pdiag_buffer_free(&bytes);
+}

@@ -1,0 +1,16 @@
+/* Where a job's profile goes: to the diagnosis, or into a part beside the profile's path. */
+#pragma once
+#include "lib/profile/profile.h"
+
+/* Relative paths start here, wherever the program goes later. */
+void output_start_in(const char *folder);
+const char *program_name(void);
+
+/* These two are async-signal-safe. */
+void write_part(const struct profile *profile);
+void announce_parts(void);
+/* If the program handled a signal and went on, the part that was saved then is out of date. */
+void remove_part(void);
+
+/* Prints the summary and writes the profile. */
+void diagnose(struct profile *profile);
