@@ -58,7 +58,7 @@ static bool read_table(const json_t *table, enum table_id id, struct profile *pr
     const struct table_schema *schema = &table_schemas[id];
     json_t *columns = json_object_get(table, "columns"), *rows = json_object_get(table, "rows"),
            *item;
-    size_t sources[MOST_COLUMNS], i;
+    size_t sources[MOST_COLUMNS] = {0}, i;
     for (size_t column = 0; column < schema->column_count; column++) {
         sources[column] = SIZE_MAX;
         json_array_foreach (columns, i, item)

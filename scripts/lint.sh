@@ -1,5 +1,6 @@
 #!/bin/bash
 # lint.sh COMPILER_FLAG...: runs every linter on all code, and prints "ok" or "not ok" for each.
+# shellcheck disable=SC2317 # the functions are called through check()
 cd "$(dirname "$0")/.." || exit
 status=0
 
@@ -16,7 +17,8 @@ formatted() {
 }
 
 tidy() {
-    sources -name '*.c' | xargs -0 -P "$(nproc)" -I{} clang-tidy --quiet {} -- -std=gnu11 -fopenmp "$@" 2>&1 |
+    sources -name '*.c' | xargs -0 -P "$(nproc)" -I{} clang-tidy --quiet {} -- -std=gnu11 -fopenmp "$@" \
+        -Xclang -analyzer-config -Xclang max-nodes=40000 2>&1 |
         grep -v 'warnings\? generated'
     [ "${PIPESTATUS[1]}" -eq 0 ]
 }

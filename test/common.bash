@@ -15,6 +15,7 @@ setup() {
 
 # expect FILE FILTER: the jq filter must be true of the profile. `within(a; b; share)` compares.
 expect() {
+    # shellcheck disable=SC2016 # jq's variable
     local helpers='def within(a; b; share): (a - b | fabs) <= share * (b | fabs);
         def top: .findings[0];
         def is(id): .id == id or any(.refines[]; . == id);

@@ -122,7 +122,7 @@ static int64_t node_of(const struct profile *profile, const struct thread_row *t
 static void numa_facts(struct facts *facts) {
     const struct profile *profile = facts->profile;
     const struct thread_row *first = FIRST_ROW(profile, threads),
-                            *end = first + ROW_COUNT(profile, threads), *thread;
+                            *end = first ? first + ROW_COUNT(profile, threads) : NULL, *thread;
     struct tally by_rank = {0};
     double widest = 1, worst_s = 0;
     for (; first && first < end; first = thread) {

@@ -53,16 +53,19 @@ static bool read_expression(struct reader *reader, struct span span, struct expr
     return *into || reject(reader, span.start + error.offset, error.cause.text);
 }
 
+static const char *name_at(const char *const *names, size_t stride, int position) {
+    return *(const char *const *)((const char *)names + (size_t)position * stride);
+}
+
 /* The position of the name among `count`, which lie `stride` bytes apart. */
 static bool read_choice(struct reader *reader, struct span span, const char *kind,
                         const char *const *names, size_t stride, int count, int *into) {
     struct spelling spelling = {.typed = lowered(span)};
-    for (*into = count - 1; *into >= 0; --*into) {
-        const char *name = *(const char *const *)((const char *)names + (size_t)*into * stride);
-        if (strcmp(name, spelling.typed) == 0)
+    for (*into = 0; *into < count; ++*into)
+        if (strcmp(name_at(names, stride, *into), spelling.typed) == 0)
             return true;
-        spelling_consider(&spelling, name);
-    }
+    for (int i = 0; i < count; i++)
+        spelling_consider(&spelling, name_at(names, stride, i));
     return reject(reader, span.start,
                   say("there is no %s '%.60s'%s", kind, spelling.typed,
                       spelling.nearest ? say(" (did you mean '%s'?)", spelling.nearest) : ""));

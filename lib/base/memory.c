@@ -39,7 +39,7 @@ static void *resize(void *block, size_t used, size_t size) {
     if (!malloc_is_unsafe)
         return realloc(block, size);
     void *pages = pdiag_map(size);
-    return pages && used ? memcpy(pages, block, used) : pages;
+    return pages && block ? memcpy(pages, block, used) : pages;
 }
 
 void *pdiag_buffer_extend(struct buffer *buffer, size_t size) {

@@ -11,7 +11,7 @@ struct problem {
 bool fail(struct problem *problem, const char *format, ...) PRINTF(2, 3);
 
 /* One line on standard error. It bypasses the program's stdio, and keeps errno. */
-EXPORT void pdiag_warn(const char *format, ...) PRINTF(1, 2);
+void pdiag_warn(const char *format, ...) PRINTF(1, 2);
 
 /* Cuts white space from both ends, in place. */
 char *trim(char *text);

@@ -156,8 +156,9 @@ static int parse_name(struct parser *parser) {
             parser->at += length;
             return parse_call(parser, builtins[i].operation, builtins[i].arity);
         }
-        spelling_consider(&spelling, builtins[i].name);
     }
+    for (size_t i = 0; i < COUNT_OF(builtins); i++)
+        spelling_consider(&spelling, builtins[i].name);
     for (size_t i = 0; i < parser->name_count; i++)
         spelling_consider(&spelling, parser->names[i].name);
     struct problem unknown;

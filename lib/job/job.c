@@ -97,7 +97,7 @@ void pdiag_job_start_mpi(void) {
 
 void pdiag_job_stop(void) {
     struct thread *thread = pdiag_thread;
-    bool is_main = thread == pdiag_recorder.main;
+    bool is_main = thread && thread == pdiag_recorder.main;
     if (thread)
         thread->next_chore = 0;
     /* A thread other than the one that started MPI is ending it, so that one is at rest. */

@@ -7,16 +7,16 @@
 #include <elfutils/libdwfl.h>
 #include <stdlib.h>
 
+// clang-format off
 #define LIBDW_FUNCTIONS(X) \
-    X(dwfl_begin) \
-    X(dwfl_end) \
-    X(dwfl_report_elf) X(dwfl_report_end) X(dwfl_build_id_find_debuginfo) X(dwfl_module_getsymtab) \
-        X(dwfl_module_getsym_info) X(dwfl_module_nextcu) X(dwarf_ranges) X(dwarf_child) \
-            X(dwarf_siblingof) X(dwarf_tag) X(dwarf_haspc) X(dwarf_attr) X(dwarf_attr_integrate) \
-                X(dwarf_formstring) X(dwarf_formudata) X(dwarf_getsrc_die) X(dwarf_linesrc) \
-                    X(dwarf_lineno) X(dwarf_getsrcfiles) X(dwarf_filesrc) X(dwarf_decl_line) \
-                        X(dwarf_getfuncs) X(dwarf_getsrclines) X(dwarf_onesrcline) \
-                            X(dwarf_lineaddr) X(dwarf_lineendsequence)
+    X(dwfl_begin) X(dwfl_end) X(dwfl_report_elf) X(dwfl_report_end) \
+    X(dwfl_build_id_find_debuginfo) X(dwfl_module_getsymtab) X(dwfl_module_getsym_info) \
+    X(dwfl_module_nextcu) X(dwarf_ranges) X(dwarf_child) X(dwarf_siblingof) X(dwarf_tag) \
+    X(dwarf_haspc) X(dwarf_attr) X(dwarf_attr_integrate) X(dwarf_formstring) X(dwarf_formudata) \
+    X(dwarf_getsrc_die) X(dwarf_linesrc) X(dwarf_lineno) X(dwarf_getsrcfiles) X(dwarf_filesrc) \
+    X(dwarf_decl_line) X(dwarf_getfuncs) X(dwarf_getsrclines) X(dwarf_onesrcline) \
+    X(dwarf_lineaddr) X(dwarf_lineendsequence)
+// clang-format on
 #define FUNCTION_POINTER(name) __typeof__(&(name)) name;
 static struct { LIBDW_FUNCTIONS(FUNCTION_POINTER) } dw;
 

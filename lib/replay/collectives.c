@@ -216,7 +216,7 @@ void book_supersteps(const struct play *play, struct player *player) {
             book_spread(player, call, all, own);
     }
     float scale = 1;
-    for (int i = player->call_count - 1; i >= 0; i--)
+    for (int i = player->call_count - 1; player->calls && i >= 0; i--)
         scale = player->calls[i].even_scale =
             player->calls[i].even_scale > 0 ? player->calls[i].even_scale : scale;
 }

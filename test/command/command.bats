@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # The variables, the pdiag command, and the files that it reads and writes.
 
+# shellcheck disable=SC2016 # jq's variables are in single quotes
+
 load ../common
 
 RECORDED=$ROOT/test/profiles/version1.pdiag.json

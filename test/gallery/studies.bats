@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # The methods' checks, which have known answers, and diagnoses that must not be made.
 
+# shellcheck disable=SC2016 # jq's variables are in single quotes
+
 load ../common
 
 @test "the broadcast study gives the exact h-relations, split by caller" {

@@ -76,8 +76,7 @@ NAMED void small_tasks(void) {
 }
 
 NAMED void scheduling(void) {
-    int chunk = fixed ? 10000 : 1;
-#pragma omp parallel for schedule(dynamic, chunk) // where: scheduling
+#pragma omp parallel for schedule(dynamic, fixed ? 10000 : 1) // where: scheduling
     for (int item = 0; item < 5000000; item++)
         if (chain(item, 4) < 0)
             sink = 1;

@@ -17,6 +17,12 @@ struct hazard {
     void (*run)(void);
 };
 
+/* MPICH turns buffering off, and the ranks' lines would then mix. */
+static inline void buffer_output(void) {
+    static char buffer[BUFSIZ];
+    setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
+}
+
 static int argument_count;
 static char **arguments;
 
@@ -27,6 +33,7 @@ static int rank, ranks;
 static inline void start_mpi(int level) {
     int provided;
     MPI_Init_thread(&argument_count, &arguments, level, &provided);
+    buffer_output();
     CHECK(provided >= level);
     MPI_Comm_rank(WORLD, &rank);
     MPI_Comm_size(WORLD, &ranks);

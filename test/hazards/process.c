@@ -96,6 +96,7 @@ NAMED void session(void) {
     MPI_Group_free(&group);
     MPI_Session_finalize(&session);
 #endif
+    buffer_output();
     puts("done");
     exit(0);
 }

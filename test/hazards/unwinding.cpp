@@ -27,6 +27,8 @@ int main(int count, char **arguments) {
     MPI_Errhandler handler;
     int rank;
     MPI_Init(&count, &arguments);
+    static char buffer[BUFSIZ];
+    std::setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_create_errhandler(raise_error, &handler);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);

@@ -32,19 +32,14 @@ static struct value evaluate(const char *text, const long *values) {
 
 TEST(agrees_with_the_c_compiler) {
     uint64_t seed = 1;
-    int compared = 0;
     for (size_t i = 0; i < COUNT_OF(random_expressions); i++)
         for (int trial = 0; trial < 8; trial++) {
             long values[] = {draw(&seed, 41) - 20, draw(&seed, 9), draw(&seed, 1000)};
             struct value value = evaluate(random_expressions[i].text, values);
-            /* Some shift a negative number, or too far, which C leaves undefined. */
-            if (!value.type)
-                continue;
+            assert_int_not_equal(value.type, VALUE_UNDEFINED);
             assert_true(value_number(value) ==
                         random_expressions[i].compiled(values[0], values[1], values[2]));
-            compared++;
         }
-    assert_true(compared > (int)COUNT_OF(random_expressions) * 5);
 }
 
 TEST(what_c_leaves_undefined_is_undefined) {

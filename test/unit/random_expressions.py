@@ -20,7 +20,7 @@ def expression(depth, reals):
     if choice < 0.4:
         return f"({parts[0]})"
     operator = random.choice(
-        ARITHMETIC + ([] if reals else ["% 7 -", "&", "|", "^", ">> 1 +", "<< 1 <"])
+        ARITHMETIC + ([] if reals else ["% 7 -", "&", "|", "^", ">> 1 <", "< c + 1 << 2 + 1 <"])
     )
     return f"{parts[0]} {operator} {parts[1]}"
 
