@@ -104,7 +104,8 @@ static json_t *cost_model(const struct profile *profile, const json_t *root) {
                                      (double)READ_ROW(profile, run, 0)->ranks_seen;
     tally_large_time(profile, &large_ns);
     EACH_ROW (profile, sites, site)
-        if (site->kind <= CALL_ONE_SIDED && site->region != PAUSED_REGION)
+        if (site->kind <= CALL_ONE_SIDED && site->region != PAUSED_REGION &&
+            site->bytes_moved / 1024 > site->messages)
             volume_s +=
                 SECONDS(site->span_ns - site_wait_ns(site)) *
                 ratio(tally_amount(&large_ns, site->id), tally_amount(&large_ns, -site->id));

@@ -12,32 +12,51 @@ static code_t code_of(const void *address, int back) {
     return code_owner(code) == OWNER_PROGRAM ? code : 0;
 }
 
+static void describe_construct(struct construct *construct, code_t code, code_t caller, int level) {
+    construct->code = code;
+    construct->caller = caller;
+    construct->region = LOAD(pdiag_recorder.region);
+    construct->level = level;
+    construct->id = hash_to_id(
+        hash_mix((uint64_t)code_id(code), (uint64_t)(region_id(construct->region) + level)));
+}
+
+/* After a library is closed, an address may mean other code, which then gets the next key. */
+static struct construct *learn_construct(struct thread *thread, uint64_t key, code_t code,
+                                         code_t caller, int level) {
+    enum { KEY_OF_THE_REST = 1 };
+    struct construct *construct;
+    while ((construct = pool_find(&thread->constructs, key)) && construct->code != code)
+        key = hash_mix(key, 1);
+    if (construct)
+        return construct;
+    if (!(construct = pool_add(&thread->constructs, key, 1))) {
+        STORE(pdiag_recorder.folded, true);
+        code = caller = 0;
+        if ((construct = pool_find(&thread->constructs, KEY_OF_THE_REST)))
+            return construct;
+        construct = pool_add(&thread->constructs, KEY_OF_THE_REST, 0);
+    }
+    describe_construct(construct, code, caller, level);
+    return construct;
+}
+
 static struct construct *construct_for(struct thread *thread, const void *outlined,
                                        const void *caller, int level) {
+    uint64_t stamp = LOAD(pdiag_recorder.stamp);
     uint64_t key = hash_mix((uintptr_t)(outlined ? outlined : caller),
-                            LOAD(pdiag_recorder.stamp) << 8 | (uint64_t)level);
+                            stamp % MOST_REGIONS << 8 | (uint64_t)level);
     struct construct *construct = pool_find(&thread->constructs, key);
-    if (LIKELY(construct))
+    if (LIKELY(construct && construct->stamp == stamp))
         return construct;
     int64_t started = read_ticks();
     int saved_errno = errno;
     job_uses_openmp();
+    construct = learn_construct(thread, key, outlined ? code_of(outlined, 0) : code_of(caller, 1),
+                                code_of(caller, 1), level);
+    construct->stamp = stamp;
     thread->since += thread_book_chore(thread, started);
     errno = saved_errno;
-    /* The last row is for all the constructs that do not fit. */
-    if (!(construct = pool_add(&thread->constructs, key, 1))) {
-        STORE(pdiag_recorder.folded, true);
-        outlined = caller = NULL;
-        if ((construct = pool_find(&thread->constructs, 1)))
-            return construct;
-        construct = pool_add(&thread->constructs, 1, 0);
-    }
-    construct->caller = code_of(caller, 1);
-    construct->code = outlined ? code_of(outlined, 0) : construct->caller;
-    construct->region = LOAD(pdiag_recorder.region);
-    construct->level = level;
-    construct->id = hash_to_id(hash_mix((uint64_t)code_id(construct->code),
-                                        (uint64_t)(region_id(construct->region) + level)));
     return construct;
 }
 

@@ -38,6 +38,10 @@ void callgraph_view(json_t *view, const struct profile *profile, const json_t *r
         say("W + Hg + Sl = %s + %s x %.3g ns/B + %s x %s", say_amount(json_field(bsp, "W_s"), "s"),
             say_amount(json_field(bsp, "H_bytes"), "B"), json_field(bsp, "g_s_per_byte") * 1e9,
             say_amount(json_field(bsp, "S"), "n"), say_amount(json_field(bsp, "l_s"), "s")));
+    if (!json_field(bsp, "g_s_per_byte"))
+        sheet_note(
+            sheet,
+            "The run had no large messages, so g was not measured, and l holds all communication.");
     sheet = sheet_add(view, "chains", "Hot chains", "Metric,Score,Value,Chain");
     json_array_foreach (json_object_get(bsp, "hot_chains"), i, item)
         ADD_CELLS(sheet, "ssfs", json_text(item, "metric"), json_text(item, "score"),

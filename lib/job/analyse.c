@@ -124,7 +124,7 @@ void analyse_rank(struct exchange *exchange, struct snapshot *snapshot) {
         int64_t agreed[] = {own_end_ns + 1, thread->log ? thread->log->level : 0, !thread->log};
         exchange->maximum(exchange, agreed, COUNT_OF(agreed));
         snapshot->end = thread->call.exit + ns_to_ticks(agreed[0] - own_end_ns);
-        if (thread->log && agreed[1] > thread->log->level)
+        if (thread->log)
             log_thin(thread->log, (int)agreed[1]);
         close_with_barrier(thread, exchange->size, snapshot->end);
         if (!agreed[2] && thread->log)

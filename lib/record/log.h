@@ -17,7 +17,7 @@ struct event_log *log_create(size_t bytes);
 void log_restart(struct event_log *log);
 /* Moves on to the next window, and makes room. */
 EXPORT void pdiag_log_advance(struct event_log *log, int64_t enter);
-/* Keeps only the windows of this level, and the longest calls. */
+/* Keeps only the windows of this level, and the longest calls, which it marks. */
 void log_thin(struct event_log *log, int level);
 
 HOT bool log_wants(struct event_log *log, int64_t enter, int64_t exit, int64_t gap) {

@@ -49,7 +49,7 @@ struct account {
 
 /* A parallel construct, as seen by the thread that forks it. */
 struct construct {
-    uint64_t key;
+    uint64_t key, stamp; /* the recorder's, when its address was last known to mean this code */
     int64_t id;
     code_t code, caller;
     int region, level;

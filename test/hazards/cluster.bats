@@ -21,7 +21,7 @@ two_hosts() {
 }
 
 @test "two hosts give the same culprit and gain as one, with the user's settings" {
-    profile 2 "$PROGRAMS/hybrid.$MPI" slow_rank
+    OMP_NUM_THREADS=1 profile 2 "$PROGRAMS/hybrid.$MPI" slow_rank
     local own_flag=(-x OMP_NUM_THREADS=1)
     [ "$MPI" = openmpi ] || own_flag=(-genv OMP_NUM_THREADS 1)
     PDIAG_OUTPUT=two.json PDIAG_OBJECTS='odd = rank % 2; place = host' two_hosts "${own_flag[@]}" "$PROGRAMS/hybrid.$MPI" slow_rank
