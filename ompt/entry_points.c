@@ -29,11 +29,12 @@ struct fork {
     body_function *body;
     void *data;
     struct team *team;
+    int64_t forked;
 };
 
 static void run_member(void *argument) {
     const struct fork *fork = argument;
-    team_enter(fork->team, thread_number(), thread_count());
+    team_enter(fork->team, fork->forked, thread_number(), thread_count());
     fork->body(fork->data);
     struct thread *thread = model_member();
     if (thread && fork->team)
@@ -42,7 +43,9 @@ static void run_member(void *argument) {
 
 HOT word fork_team(void *real, const void *caller, bool has_reductions, const word arguments[8]) {
     struct fork fork = {has_reductions ? *(word *)arguments[1] : 0, (body_function *)arguments[0],
-                        (void *)arguments[1], team_fork("libgomp", (void *)arguments[0], caller)};
+                        (void *)arguments[1], team_fork("libgomp", (void *)arguments[0], caller),
+                        0};
+    fork.forked = fork.team ? fork.team->forked : 0;
     word result = ((word(*)(body_function *, void *, word, word, word, word, word, word))real)(
         run_member, &fork, arguments[2], arguments[3], arguments[4], arguments[5], arguments[6],
         arguments[7]);

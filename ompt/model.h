@@ -23,7 +23,8 @@ HOT int64_t model_switch(struct thread *thread, enum activity next) {
 /* teams.c. `outlined` is the construct's body if that is known; `caller` is a return address.
  * A NULL team is one that is not measured. */
 struct team *team_fork(const char *runtime, const void *outlined, const void *caller);
-void team_enter(struct team *team, int number, int size);
+/* `forked` is the team's own, passed by value so that a worker need not fetch it. */
+void team_enter(struct team *team, int64_t forked, int number, int size);
 /* This member has run out of its own work. It may still run tasks. */
 void team_await_join(struct thread *thread);
 void team_join(struct team *team);

@@ -76,11 +76,13 @@ struct team *team_fork(const char *runtime, const void *outlined, const void *ca
     thread->forking = 0;
     if (!thread->team && thread == LOAD(pdiag_recorder.main))
         construct->sums.serial_before_ticks += work_in(thread->totals) - thread->serial_mark;
-    team->id = construct->id;
-    team->code = construct->code;
-    team->region = construct->region;
-    team->level = outer->level + 1;
-    team->ancestry = outer->ancestry;
+    if (team->id != construct->id || team->ancestry != outer->ancestry) {
+        team->id = construct->id;
+        team->code = construct->code;
+        team->region = construct->region;
+        team->level = outer->level + 1;
+        team->ancestry = outer->ancestry;
+    }
     team->construct = construct;
     team->outer_account = outer;
     team->outer_team = thread->team;
@@ -94,7 +96,7 @@ struct team *team_fork(const char *runtime, const void *outlined, const void *ca
     return team;
 }
 
-void team_enter(struct team *team, int number, int size) {
+void team_enter(struct team *team, int64_t forked, int number, int size) {
     struct thread *thread = pdiag_thread ? pdiag_thread : pdiag_thread_attach(true);
     if (!thread || !LOAD(pdiag_recorder.active))
         return;
@@ -116,7 +118,7 @@ void team_enter(struct team *team, int number, int size) {
     thread->account = account_for(thread, team, number, size);
     thread->team = team;
     thread->activity = DOING_START;
-    thread->since = team->forked;
+    thread->since = forked;
     thread->works_as = DOING_WORK;
     model_switch(thread, DOING_WORK);
     tasks_start_implicit(thread);

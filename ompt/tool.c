@@ -33,15 +33,30 @@ void pdiag_openmp_static_loop(int32_t schedule, int32_t chunk) {
         thread->account->sums.chunk_size = chunk;
 }
 
+/* The runtime brings a region's 64 bits of data to each worker anyway, so they hold all that
+ * changes from one fork to the next: which team it is, and the low bits of the time. */
+union fork_bits {
+    struct {
+        uint64_t is_measured : 1, depth : 4, thread : 12, forked : 47;
+    };
+    uint64_t value;
+};
+
 static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t *parallel,
                               unsigned requested, int flags, const void *caller) {
     (void)task, (void)frame, (void)requested, (void)flags;
-    parallel->ptr = team_fork("libomp", next_outlined, caller);
+    const struct team *team = team_fork("libomp", next_outlined, caller);
     next_outlined = NULL;
     /* libomp does not always give the same data back at the end, so the team is also stacked. */
     struct thread *thread = pdiag_thread;
     if (thread)
-        thread->measured_forks = thread->measured_forks << 1 | (parallel->ptr != NULL);
+        thread->measured_forks = thread->measured_forks << 1 | (team != NULL);
+    if (thread && team)
+        parallel->value = (union fork_bits){{1, (uint64_t)(team - thread->teams),
+                                             (uint64_t)thread->number, (uint64_t)team->forked}}
+                              .value;
+    else
+        parallel->value = 0;
 }
 
 static void on_parallel_end(ompt_data_t *parallel, ompt_data_t *task, int flags,
@@ -61,11 +76,18 @@ static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parall
     bool is_program_start = flags & ompt_task_initial && !(parallel && parallel->ptr);
     if (endpoint != ompt_scope_begin || is_program_start)
         return;
-    bool is_own_fork = thread && thread->measured_forks & 1 && thread->team_depth;
-    team_enter(number        ? parallel->ptr
-               : is_own_fork ? &thread->teams[thread->team_depth - 1]
-                             : NULL,
-               (int)number, (int)size);
+    union fork_bits fork = {.value = number ? parallel->value : 0};
+    if (fork.is_measured) {
+        int64_t near = read_ticks();
+        int64_t earlier = (int64_t)(((uint64_t)near - fork.forked) << 17) >> 17;
+        team_enter(&pdiag_recorder.threads[fork.thread]->teams[fork.depth], near - earlier,
+                   (int)number, (int)size);
+    } else if (!number && thread && thread->measured_forks & 1 && thread->team_depth) {
+        struct team *team = &thread->teams[thread->team_depth - 1];
+        team_enter(team, team->forked, 0, (int)size);
+    } else {
+        team_enter(NULL, 0, (int)number, (int)size);
+    }
     if ((thread = model_member()))
         task->value = (uint64_t)thread->task_depth << 1;
 }

@@ -155,13 +155,15 @@ struct task_frame {
     bool has_children;
 };
 
-/* One execution of a parallel construct. Members read it; only `span` is written by them. */
+/* One execution of a parallel construct. Members read the first cache line, which stays in their
+ * caches while the same construct runs again, and write the second. The rest is the forker's. */
 struct team {
-    _Alignas(64) int64_t id, ancestry, forked;
+    _Alignas(64) int64_t id, ancestry;
     code_t code;
     int region, level;
     _Alignas(64) int64_t span;
     _Alignas(64) struct construct *construct;
+    int64_t forked;
     struct account *outer_account;
     struct team *outer_team;
     enum activity outer_activity, outer_works_as;
