@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -9,8 +10,12 @@ static char own_folder[PATH_MAX];
 
 /* Runs at load time, because a relative path means nothing once the program changes directory. */
 __attribute__((constructor)) static void find_own_folder(void) {
-    Dl_info self;
-    if (!*own_folder && dladdr(own_folder, &self) && realpath(self.dli_fname, own_folder))
+    Dl_info place;
+    struct link_map *self;
+    if (*own_folder || !dladdr1(own_folder, &place, (void **)&self, RTLD_DL_LINKMAP))
+        return;
+    /* A program has no name here, and its argv[0] need not be a path. */
+    if (realpath(*self->l_name ? self->l_name : "/proc/self/exe", own_folder))
         *strrchr(own_folder, '/') = '\0';
 }
 

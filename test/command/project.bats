@@ -45,7 +45,7 @@ load ../common
 @test "an installed tree can be moved, is used by pkg-config, and uninstalls cleanly" {
     make -s -C "$ROOT" install BUILD="$BUILD" DESTDIR="$PWD/stage" PREFIX=/opt/pdiag
     cp -r stage/opt/pdiag "moved here"
-    OMP_NUM_THREADS=2 "moved here/bin/pdiag" run -o p.json -- "$PROGRAMS/threads.gcc" imbalance
+    OMP_NUM_THREADS=2 PATH="$PWD/moved here/bin:$PATH" pdiag run -o p.json -- "$PROGRAMS/threads.gcc" imbalance
     expect p.json 'top.id == "omp.imbalance"'
     cp -r stage/opt/pdiag moved
     printf '#include <pdiag.h>\nint main(void) { pdiag_region_begin("a"); pdiag_region_end("a"); return 0; }\n' >user.c
