@@ -5,6 +5,8 @@
 #include "lib/replay/replay.h"
 #include <stdlib.h>
 
+enum { WORK_ALONE = 1, ALL_CHANGES = 2 };
+
 /* The share of the work before a site, on a rank, that a speed-up's function or region does. */
 struct shares {
     const struct profile *profile;
@@ -115,6 +117,18 @@ static bool rebuild_event(const struct profile *profile, const struct event_row 
     return !rank->events.failed && !rank->sites.failed;
 }
 
+/* What the counters alone say that a speed-up saves: how much less the busiest rank then works. */
+static double saving_by_totals(const struct shares *shares, double saved) {
+    struct tally before = {0}, after = {0};
+    EACH_ROW (shares->profile, site_ranks, row) {
+        tally_add(&before, row->rank, SECONDS(row->gap_ns), 0);
+        tally_add(&after, row->rank,
+                  SECONDS(row->gap_ns) * (1 - saved * share_before(shares, row->rank, row->site)),
+                  0);
+    }
+    return tally_winner(&before).amount - tally_winner(&after).amount;
+}
+
 static bool apply_speedups(const struct profile *profile, const struct whatif *whatif,
                            struct replay_rank *ranks, int count, double *saved_s,
                            struct problem *problem) {
@@ -126,14 +140,16 @@ static bool apply_speedups(const struct profile *profile, const struct whatif *w
         for (int rank = 0; rank < count; rank++)
             for (struct replay_site *site = ranks[rank].sites;
                  site && site < ranks[rank].sites + ranks[rank].site_count; site++)
-                site->work_saved[1] = fmin(
-                    site->work_saved[1] + saved * share_before(&shares, rank, site->row.id), 1);
+                site->work_saved[ALL_CHANGES] = site->work_saved[WORK_ALONE] =
+                    fmin(site->work_saved[WORK_ALONE] +
+                             saved * share_before(&shares, rank, site->row.id),
+                         1);
         double own_s =
             *speedup->name ? SECONDS(READ_ROW(profile, peaks, text_id(speedup->name))->wall_ns) : 0;
         const struct tally_item *items = tally_ranked(&shares.own_s);
         for (size_t i = 0; i < shares.own_s.count; i++)
             own_s += items[i].amount;
-        *saved_s += saved * own_s;
+        *saved_s += count ? saving_by_totals(&shares, saved) : saved * own_s;
         tally_free(&shares.own_s);
         tally_free(&shares.all_s);
         tally_free(&shares.rank_work_s);
@@ -146,9 +162,7 @@ static bool apply_speedups(const struct profile *profile, const struct whatif *w
     return true;
 }
 
-static struct scenario scenario_of(const struct profile *profile, const struct whatif *whatif) {
-    static struct facts all, *facts = &all;
-    facts_compute(facts, profile, 0);
+static struct scenario scenario_of(const struct facts *facts, const struct whatif *whatif) {
     double latency_s = whatif->latency_s >= 0 ? whatif->latency_s : fmin(GET(small_each_s), 1e-4);
     double rate = whatif->bytes_per_s > 0             ? whatif->bytes_per_s
                   : GET(volume_message_bytes) > 16384 ? GET(volume_rate)
@@ -162,26 +176,36 @@ static struct scenario scenario_of(const struct profile *profile, const struct w
 }
 
 static bool run_replay(const struct profile *profile, const struct whatif *whatif,
-                       struct replay_rank *ranks, double *wall_s, double *covered_share,
-                       struct problem *problem) {
-    const struct run_row *run = READ_ROW(profile, run, 0);
+                       struct replay_rank *ranks, double saved_s, double *wall_s,
+                       double *covered_share, struct problem *problem) {
+    static struct facts all, *facts = &all;
+    facts_compute(facts, profile, 0);
+    const struct run_row *run = facts->run;
     struct exchange exchange = memory_exchange((int)run->ranks);
     struct replay_job job = {.exchange = &exchange,
                              .ranks = ranks,
                              .level = (int)clamp(run->stored_level, 0, MOST_LOG_LEVEL),
                              .segment_calls = 2 * STORED_EVENTS,
-                             .scenarios[1] = scenario_of(profile, whatif)};
+                             .scenarios = {[WORK_ALONE].even_work = whatif->even_work,
+                                           [ALL_CHANGES] = scenario_of(facts, whatif)}};
     EACH_ROW (profile, events, row)
         job.end_ns = most(job.end_ns, row->enter_ns + row->time_ns);
     if (job.level)
         job.end_ns = clamp(run->wall_ns, job.end_ns, INT64_C(1) << 49);
     if (!replay(&job))
         return fail(problem, "out of memory");
-    if (job.results[1].covered_ns <= 0)
+    double covered_ns = (double)job.results[ALL_CHANGES].covered_ns,
+           measured_s = SECONDS(run->wall_ns);
+    if (covered_ns <= 0)
         return fail(problem, "the events that this profile kept are too few to replay");
-    *wall_s = SECONDS(run->wall_ns) *
-              ratio((double)job.results[1].predicted_ns, (double)job.results[1].covered_ns);
-    *covered_share = fmin(ratio((double)job.results[1].covered_ns, (double)job.end_ns), 1);
+    *wall_s = measured_s * (double)job.results[ALL_CHANGES].predicted_ns / covered_ns;
+    *covered_share = fmin(ratio(covered_ns, (double)job.end_ns), 1);
+    /* Windows miss stretches of work that are longer than they are, which the counters do not. */
+    double replayed_s =
+        measured_s * (1 - (double)job.results[WORK_ALONE].predicted_ns / covered_ns);
+    double counted_s = fmax(saved_s, whatif->even_work ? GET(imbalance_s) + GET(moving_s) : 0);
+    if (job.level && counted_s > 0)
+        *wall_s = fmax(*wall_s - fmax(counted_s - replayed_s, 0), 0);
     return true;
 }
 
@@ -220,7 +244,7 @@ bool whatif_predict(const struct profile *profile, const struct whatif *whatif, 
                                  rebuilt[rank].sites.size / sizeof(struct replay_site), NULL};
     sound = (sound || fail(problem, "the profile's events are damaged")) &&
             apply_speedups(profile, whatif, ranks, (int)run->ranks, &saved_s, problem) &&
-            run_replay(profile, whatif, ranks, wall_s, covered_share, problem);
+            run_replay(profile, whatif, ranks, saved_s, wall_s, covered_share, problem);
     for (int rank = 0; rank < run->ranks; rank++) {
         pdiag_buffer_free(&rebuilt[rank].events);
         pdiag_buffer_free(&rebuilt[rank].sites);

@@ -46,7 +46,7 @@ void walk_critical_path(struct play *play) {
                     most(starters[player->calls[i].segment], (int64_t)player->rank << 32 | i);
     play->job->exchange->maximum(play->job->exchange, starters, play->segment_count);
     for (int segment = 0; segment < play->segment_count; segment++)
-        covered += most(play->segment_ends[segment] - play->segments[segment].start_ns, 0);
+        covered += play->segments[segment].end_ns - play->segments[segment].start_ns;
     double scale = ratio((double)play->job->end_ns, (double)covered);
     EACH_LOCAL (play, player)
         for (int segment = 0; segment < play->segment_count; segment++)
