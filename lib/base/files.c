@@ -37,6 +37,12 @@ bool file_read_text(const char *path, size_t limit, struct buffer *contents,
         contents->size -= 3;
         memmove(contents->bytes, contents->bytes + 3, contents->size + 1);
     }
+    for (char *at = contents->bytes; *at; at++) {
+        if (*at == '\r' && at[1] != '\n')
+            *at = '\n';
+        else if (strncmp(at, "\xc2\xa0", 2) == 0)
+            at[0] = at[1] = ' ';
+    }
     return true;
 }
 

@@ -6,7 +6,8 @@
 /* Reads at most `limit` bytes, or refuses. A NUL follows the contents, outside their size. */
 bool file_read(const char *path, size_t limit, struct buffer *contents, struct problem *problem);
 
-/* The same for text that people edit: drops a byte order mark, and refuses binary data. */
+/* The same for text that people edit: drops a byte order mark, makes lone carriage returns and
+ * no-break spaces plain, and refuses binary data. */
 bool file_read_text(const char *path, size_t limit, struct buffer *contents,
                     struct problem *problem);
 

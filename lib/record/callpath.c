@@ -162,6 +162,7 @@ static __attribute__((noinline)) struct cached_path *
 learn_path(struct thread *thread, const struct call_type *call, const void *frame) {
     int saved_errno = errno;
     int64_t started = read_ticks();
+    bool had_no_samples = LOAD(*thread->ring_head) == thread->ring_tail;
     struct path_cache *cache = thread->paths;
     if (cache->used + sizeof(struct cached_path) > sizeof cache->paths)
         path_cache_clear(thread);
@@ -183,6 +184,9 @@ learn_path(struct thread *thread, const struct call_type *call, const void *fram
     path->site = site_for(thread, call, walk.frames, walk.depth);
     path->next = *bucket_of(cache, path->key, frame);
     *bucket_of(cache, path->key, frame) = path;
+    /* Samples of the unwinder are not the program's. */
+    if (had_no_samples)
+        thread->ring_tail = LOAD(*thread->ring_head);
     int64_t spent = thread_book_chore(thread, started);
     cache->unwind_ticks += spent;
     thread->since += spent;

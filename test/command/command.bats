@@ -126,7 +126,8 @@ quick() {
 @test "the manual's rule works as printed, also when saved on Windows" {
     sed -n '/^```ini$/,/^```$/p' "$ROOT/docs/expressions.md" | sed '/^```/d' >site.rules
     { printf '\xef\xbb\xbf' && sed 's/$/\r/' site.rules; } >windows.rules
-    for file in site.rules windows.rules; do
+    sed 's/ = /\xc2\xa0= /' site.rules | tr '\n' '\r' >pasted.rules
+    for file in site.rules windows.rules pasted.rules; do
         "$PDIAG" report "$RECORDED" --rules "$file" --json >p.json
         expect p.json 'top | .id == "site.rebalance" and .refines == ["mpi.imbalance"] and .ranks == [1]'
     done
