@@ -171,6 +171,7 @@ calls() {
 
 @test "Fortran's three bindings count each call once, at the caller's line" {
     for binding in 1 2 3; do
+        [ -e "$PROGRAMS/bindings$binding.$MPI" ] || skip "binding $binding: this MPI's modules are from another gfortran"
         undisturbed "$LAUNCH" "$MPI" 2 "$PROGRAMS/bindings$binding.$MPI"
         expect p.json '.mpi_calls | map_values(.count) == {MPI_Allreduce: 20, MPI_Irecv: 2, MPI_Send: 2, MPI_Wait: 2, MPI_Comm_dup: 2, MPI_Barrier: 2, MPI_Comm_free: 2}'
         calls Allreduce 20 80

@@ -5,7 +5,7 @@ load ../common
 
 corner() {
     for compiler in clang gcc; do
-        OMP_NUM_THREADS=2 OMP_CANCELLATION=true undisturbed "$PROGRAMS/openmp.$compiler" "$1"
+        OMP_NUM_THREADS=2 OMP_CANCELLATION=true undisturbed timeout 20 "$PROGRAMS/openmp.$compiler" "$1"
         [ "$(reports_printed)" -eq 1 ]
         layers_add_up p.json
         expect p.json "${2:-.run.threads >= 2}"

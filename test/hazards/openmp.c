@@ -30,6 +30,10 @@ NAMED void cancellation(void) {
                 found = 1;
 #pragma omp cancel for
             }
+    }
+    /* A construct of its own: libomp 23 can hang by itself when both cancellations share one. */
+#pragma omp parallel
+    {
 #pragma omp cancel parallel if (omp_get_thread_num() == 0)
 #pragma omp barrier
     }

@@ -84,7 +84,7 @@ NAMED void finalize_callback(void) {
 }
 
 NAMED void session(void) {
-#if MPI_VERSION >= 4
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
     MPI_Session session;
     MPI_Group group;
     MPI_Comm comm;
