@@ -46,7 +46,8 @@ void walk_critical_path(struct play *play) {
                     most(starters[player->calls[i].segment], (int64_t)player->rank << 32 | i);
     play->job->exchange->maximum(play->job->exchange, starters, play->segment_count);
     for (int segment = 0; segment < play->segment_count; segment++)
-        covered += play->segments[segment].end_ns - play->segments[segment].start_ns;
+        covered += least(play->segments[segment].end_ns, play->job->end_ns) -
+                   play->segments[segment].start_ns;
     double scale = ratio((double)play->job->end_ns, (double)covered);
     EACH_LOCAL (play, player)
         for (int segment = 0; segment < play->segment_count; segment++)
