@@ -33,7 +33,7 @@ static void open_frame(struct thread *thread, uint64_t ticket) {
     task->span = task->started_span = (int64_t)origin_of(task).span << SPAN_SHIFT;
     task->joined_span = 0;
     task->has_children = false;
-    thread->task_mark = work_in(thread->totals);
+    thread->task_mark = thread_work(thread);
 }
 
 void tasks_start_implicit(struct thread *thread) {
@@ -41,7 +41,7 @@ void tasks_start_implicit(struct thread *thread) {
 }
 
 int64_t task_span(struct thread *thread) {
-    int64_t work = work_in(thread->totals);
+    int64_t work = thread_work(thread);
     running(thread)->span += work - thread->task_mark;
     thread->task_mark = work;
     return running(thread)->span;

@@ -75,7 +75,7 @@ struct team *team_fork(const char *runtime, const void *outlined, const void *ca
     team->forked = model_switch(thread, DOING_NESTED);
     thread->forking = 0;
     if (!thread->team && thread == LOAD(pdiag_recorder.main))
-        construct->sums.serial_before_ticks += work_in(thread->totals) - thread->serial_mark;
+        construct->sums.serial_before_ticks += thread_work(thread) - thread->serial_mark;
     if (team->id != construct->id || team->ancestry != outer->ancestry) {
         team->id = construct->id;
         team->code = construct->code;
@@ -115,7 +115,7 @@ void team_enter(struct team *team, int64_t forked, int number, int size) {
         thread->task_depth++;
         threads_add_busy(size - 1);
     }
-    thread->account = account_for(thread, team, number, size);
+    thread_use_account(thread, account_for(thread, team, number, size));
     thread->team = team;
     thread->activity = DOING_START;
     thread->since = forked;
@@ -143,15 +143,15 @@ void team_join(struct team *team) {
     sums->span_ticks += LOAD(team->span);
     sums->team_size = most(sums->team_size, team->size);
     threads_add_busy((int)least(1 - team->size, 0));
-    thread->account = team->outer_account;
+    thread_use_account(thread, team->outer_account);
     thread->account->sums.ticks[DOING_NESTED] += ticks;
     thread->team = team->outer_team;
     thread->works_as = team->outer_works_as;
     thread->task_depth = team->outer_task_depth;
     thread->team_depth = (int)(team - thread->teams);
-    thread->task_mark = work_in(thread->totals);
+    thread->task_mark = thread_work(thread);
     if (!thread->team) {
-        thread->serial_mark = work_in(thread->totals);
+        thread->serial_mark = thread_work(thread);
         thread->last_construct = team->id;
     }
 }
@@ -207,13 +207,13 @@ void lock_wait_begin(struct thread *thread) {
 void lock_wait_end(struct thread *thread, const void *return_address) {
     if (thread->activity != DOING_LOCK)
         return;
-    int64_t before = thread->totals[DOING_LOCK];
+    int64_t before = thread->account->sums.ticks[DOING_LOCK];
     model_switch(thread, thread->works_as);
     struct spot *spot = layer_is_on(LAYER_SYNC)
                             ? spot_for(thread, SPOT_LOCK, return_address, return_address)
                             : NULL;
     if (spot) {
         spot->sums.count++;
-        spot->sums.lost_ticks += thread->totals[DOING_LOCK] - before;
+        spot->sums.lost_ticks += thread->account->sums.ticks[DOING_LOCK] - before;
     }
 }

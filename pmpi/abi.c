@@ -31,7 +31,8 @@ static bool is_predefined(MPI_Datatype type) {
 #endif
 }
 
-int64_t ask_type_size(MPI_Datatype type, uint64_t *slot) {
+int64_t ask_type_size(MPI_Datatype type) {
+    uint64_t *slot = type_slot(type);
     MPI_Count size = 0;
     mpi.Type_size_x(type, &size);
     if (size > 0 && size <= UINT8_MAX && LOAD(*slot) != HANDLE(type) << 8)

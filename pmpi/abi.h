@@ -67,13 +67,22 @@ HOT bool status_cancelled(const MPI_Status *status) {
  * its size, or 0 for a derived type, in the low byte. */
 enum { TYPE_SLOTS = 64 };
 extern LOCAL uint64_t type_sizes[TYPE_SLOTS];
-int64_t ask_type_size(MPI_Datatype type, uint64_t *slot);
+int64_t ask_type_size(MPI_Datatype type);
+
+HOT uint64_t *type_slot(MPI_Datatype type) {
+    return &type_sizes[HANDLE(type) * GOLDEN_HASH >> 58];
+}
+
+/* The size of a predefined type that has been asked for, or 0. */
+HOT int64_t lasting_size_of(MPI_Datatype type) {
+    uint64_t size = LOAD(*type_slot(type)) ^ HANDLE(type) << 8;
+    return LIKELY(size <= UINT8_MAX) ? (int64_t)size : 0;
+}
 
 /* With a count of 0, MPI does not read the type, so neither does this. */
 HOT int64_t bytes_of(int64_t count, MPI_Datatype type) {
     if (count <= 0)
         return 0;
-    uint64_t *slot = &type_sizes[HANDLE(type) * 0x9e3779b97f4a7c15ULL >> 58],
-             size = LOAD(*slot) ^ HANDLE(type) << 8;
-    return count * (LIKELY(size - 1 < UINT8_MAX) ? (int64_t)size : ask_type_size(type, slot));
+    int64_t size = lasting_size_of(type);
+    return count * (LIKELY(size) ? size : ask_type_size(type));
 }

@@ -1,25 +1,34 @@
 /* Whom a call in progress waits for. This runs in a signal handler, so it asks MPI nothing. */
+#include "pmpi/habits.h"
 #include "pmpi/lifecycle.h"
-#include "pmpi/requests.h"
+
+static void describe_operation(const struct operation *operation, struct stop_row *stop) {
+    bool is_collective = operation->flags & EVENT_COLLECTIVE;
+    stop->peer = is_collective ? NO_PEER : operation->peer;
+    stop->comm = operation->comm;
+    stop->comm_size = is_collective ? operation->peer : 0;
+}
 
 /* Of several requests, a receive is the likeliest to be the one that is stuck. */
 static void describe_requests(const struct thread *thread, struct stop_row *stop) {
+    const struct origin *origin = thread->origin;
+    if (origin->awaited.request_count && origin != &thread->own_origin) {
+        describe_operation(&((const struct habit *)origin)->route.operation, stop);
+        return;
+    }
     const MPI_Request *requests = thread->scratch;
-    bool has_receive = false;
-    for (int i = 0; i < thread->call.awaited.request_count && !has_receive; i++) {
+    for (int i = 0; i < origin->awaited.request_count; i++) {
         const struct request_slot *slot = request_peek(HANDLE(requests[i]));
         if (!slot || !slot->is_pending || !slot->operation.is_active)
             continue;
-        has_receive = slot->operation.flags & EVENT_RECEIVE;
-        bool is_collective = slot->operation.flags & EVENT_COLLECTIVE;
-        stop->peer = is_collective ? NO_PEER : slot->operation.peer;
-        stop->comm = slot->operation.comm;
-        stop->comm_size = is_collective ? slot->operation.peer : 0;
+        describe_operation(&slot->operation, stop);
+        if (slot->operation.flags & EVENT_RECEIVE)
+            return;
     }
 }
 
 void describe_wait(const struct thread *thread, struct stop_row *stop) {
-    const struct awaited *awaited = &thread->call.awaited;
+    const struct awaited *awaited = &thread->origin->awaited;
     stop->world_collectives = world.collectives;
     if (!stop->site)
         return;
@@ -28,7 +37,7 @@ void describe_wait(const struct thread *thread, struct stop_row *stop) {
     if (!group)
         return;
     stop->comm = group->id;
-    if (thread->call.site->kind != CALL_POINT_TO_POINT) {
+    if (thread->origin->site->kind != CALL_POINT_TO_POINT) {
         stop->comm_size = group->size;
         stop->collective = group->collectives;
     } else if (awaited->peer == MPI_ANY_SOURCE) {

@@ -1,6 +1,7 @@
 #include "pmpi/groups.h"
 
 #include "lib/base/memory.h"
+#include "lib/record/thread.h"
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -53,6 +54,8 @@ static struct group *remember(uintptr_t handle, struct group group) {
     static __thread struct group passing;
     pthread_mutex_lock(&writing);
     struct group *slot = slot_holding(handle, handle);
+    if (slot) /* the handle was freed where pdiag could not see it */
+        forget_habits();
     slot = slot ? slot : slot_holding(handle, 0);
     if (!slot) {
         slot = &passing;
@@ -137,8 +140,10 @@ void group_copy(struct group *parent, uintptr_t handle) {
 
 void group_forget(uintptr_t handle) {
     struct group *group = group_find(handle);
-    if (group && group != &world)
-        __atomic_store_n(&group->handle, 0, __ATOMIC_RELEASE);
+    if (!group || group == &world)
+        return;
+    __atomic_store_n(&group->handle, 0, __ATOMIC_RELEASE);
+    forget_habits();
 }
 
 /* Takes the ranks. Past the limits, the group's peers are unknown. */

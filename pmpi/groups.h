@@ -60,18 +60,29 @@ HOT uint32_t count_up(uint32_t *counter, int step) {
 
 enum { CHANNEL_PEERS = 4096, CHANNELS_PER_PEER = 256 };
 
-/* Numbers a message on its channel, moving the count by `step`. Channels of one pair of ranks hash
- * into a fixed table in the same way at both ends. The key holds the whole channel, so messages
- * that collide and then overtake each other fail to match, rather than match wrongly. */
-HOT uint32_t message_key(int peer, bool is_send, int64_t comm, int tag, int step) {
-    if (peer < 0)
-        return 0;
-    uint64_t channel = ((uint64_t)comm + (uint32_t)tag + 1) * 0x9e3779b97f4a7c15ULL;
-    size_t slot =
-        ((size_t)peer % CHANNEL_PEERS * CHANNELS_PER_PEER + (channel >> 56)) * 2 + is_send;
-    return (uint32_t)(channel >> 24) + count_up(&channels[slot], step) * 0x85ebca6bU;
+struct channel {
+    uint32_t *count;
+    uint32_t first_key;
+};
+
+/* Channels of one pair of ranks hash into a fixed table in the same way at both ends. A message's
+ * key holds the whole channel, so messages that collide and then overtake each other fail to match,
+ * rather than match wrongly. */
+HOT struct channel channel_of(int peer, bool is_send, int64_t comm, int tag) {
+    uint64_t hash = ((uint64_t)comm + (uint32_t)tag + 1) * GOLDEN_HASH;
+    size_t slot = ((size_t)peer % CHANNEL_PEERS * CHANNELS_PER_PEER + (hash >> 56)) * 2 + is_send;
+    return (struct channel){&channels[slot], (uint32_t)(hash >> 24)};
 }
 
-HOT uint32_t collective_key(struct group *group) {
-    return (uint32_t)hash_mix((uint64_t)group->id + 1, count_up(&group->collectives, 1));
+/* Numbers a message on its channel, moving the count by `step`. Returns the message's key. */
+HOT uint32_t channel_number(struct channel channel, int step) {
+    return channel.first_key + count_up(channel.count, step) * 0x85ebca6bU;
+}
+
+HOT uint32_t message_key(int peer, bool is_send, int64_t comm, int tag, int step) {
+    return peer < 0 ? 0 : channel_number(channel_of(peer, is_send, comm, tag), step);
+}
+
+HOT uint32_t collective_key(int64_t comm, uint32_t *count) {
+    return (uint32_t)hash_mix((uint64_t)comm + 1, count_up(count, 1));
 }

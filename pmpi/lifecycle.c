@@ -91,14 +91,14 @@ static void start(void) {
                             1e-6 * (double)(world.rank % 2 * pdiag_injected("clock_drift_ppm")));
     if (ready) {
         pdiag_job_prepare_mpi();
-        pdiag_job.call_cost_ns = measure_call_cost_ns();
+        pdiag_job.call_costs = measure_call_costs();
     }
     pdiag_job_name(-launch_id(), false);
     is_alone = parent == MPI_COMM_NULL && !all_ranks_have_pdiag();
     if (is_alone ? !ready : !agree(ready, parent != MPI_COMM_NULL)) {
         if (!world.rank)
             pdiag_warn("this run is not profiled: a rank is out of memory");
-        pdiag_recorder.measures_mpi = pdiag_recorder.active = false;
+        recorder_stop();
         return;
     }
     mpi.Comm_create_keyval(never_copy, finish, &key, NULL);

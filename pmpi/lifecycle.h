@@ -1,5 +1,6 @@
 /* The start and the end of an MPI job: the only times at which pdiag talks to other ranks. */
 #pragma once
+#include "lib/job/job.h"
 #include "lib/profile/profile.h"
 #include "lib/record/thread.h"
 #include "lib/replay/exchange.h"
@@ -13,7 +14,7 @@ void lifecycle_aborting(void);
 void lifecycle_control(int level);
 
 /* wrappers.c: times the real hot path around a send that does nothing. */
-double measure_call_cost_ns(void);
+struct call_costs measure_call_costs(void);
 
 /* roll_call.c: learns, with no MPI message, whether every rank has pdiag. Warns once if not. */
 bool all_ranks_have_pdiag(void);

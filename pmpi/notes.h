@@ -4,7 +4,6 @@
 #include "lib/base/memory.h"
 #include "lib/record/calls.h"
 #include "pmpi/requests.h"
-#include "pmpi/volumes.h"
 
 #define SHARED static __attribute__((unused))
 
@@ -17,20 +16,20 @@ struct form {
 #define PERSISTENT(request) ((struct form){request, true})
 #define FORGET(pointer) ((pointer) ? group_forget(HANDLE(*(pointer))) : (void)0)
 
-SHARED struct thread *enter(const struct call_type *type, const void *frame, uintptr_t comm,
+SHARED struct thread *enter(const struct call_type *type, const void *frame, int64_t now, uintptr_t comm,
                             int peer) {
-    struct thread *thread = call_enter(type, frame);
+    struct thread *thread = call_enter(type, frame, now);
     if (LIKELY(thread))
-        thread->call.awaited = (struct awaited){.comm = comm, .peer = peer};
+        thread->own_origin.awaited = (struct awaited){.comm = comm, .peer = peer};
     return thread;
 }
 
-SHARED void returned(struct thread *thread) {
-    call_returned(thread);
+SHARED void returned(struct call *call, struct thread *thread) {
+    call_returned(call, thread);
 }
 
-SHARED void leave(struct thread *thread) {
-    call_leave(thread);
+SHARED void leave(struct call *call) {
+    call_leave(call);
 }
 
 SHARED int polled_in_vain(struct thread *thread) {
@@ -38,37 +37,19 @@ SHARED int polled_in_vain(struct thread *thread) {
     return MPI_SUCCESS;
 }
 
-SHARED void describe_call(struct thread *thread, const struct operation *operation) {
-    thread->call.comm = operation->comm;
-    thread->call.tag = operation->tag;
-    thread->call.buffer = operation->buffer;
-}
-
-SHARED void log_collective(struct thread *thread, const struct operation *operation, int stage) {
-    thread->call.messages++;
-    thread->call.bytes += operation->bytes;
-    if (stage & EVENT_STARTS) {
-        thread->call.site->sums.bytes_sent += operation->moved.sent;
-        call_moves(thread, operation->moved.out, operation->moved.in);
-    }
-    if (operation->peer)
-        call_log(thread, (operation->flags & ~EVENT_ENDS_STEP) | stage, operation->peer,
-                 operation->key, operation->bytes);
-}
-
 /* `stage` is EVENT_STARTS, with EVENT_COMPLETES for a blocking call. */
-SHARED void start_operation(struct thread *thread, struct operation *operation, int stage) {
+SHARED void start_operation(struct call *call, struct operation *operation, int stage) {
     operation->is_active = true;
-    describe_call(thread, operation);
+    describe_call(call, operation);
     if (operation->flags & EVENT_COLLECTIVE) {
         operation->key += operation->is_persistent ? 0x85ebca6bU : 0;
-        log_collective(thread, operation, stage);
+        call_collective(call, operation, operation->key, stage);
     } else if (operation->is_wildcard) {
-        call_log(thread, EVENT_STARTS, NO_PEER, 0, 0);
+        call_log(call, EVENT_STARTS, NO_PEER, 0, 0);
     } else {
         operation->key = message_key(operation->peer, operation->flags & EVENT_SEND,
                                      operation->comm, operation->tag, 1);
-        call_message(thread, operation->flags | stage, operation->peer, operation->key,
+        call_message(call, operation->flags | stage, operation->peer, operation->key,
                      operation->flags & EVENT_SEND ? operation->bytes : 0, false);
     }
 }
@@ -76,6 +57,7 @@ SHARED void start_operation(struct thread *thread, struct operation *operation, 
 /* Field by field, so that the compiler keeps the source in registers. */
 SHARED void operation_copy(struct operation *into, const struct operation *from) {
     into->flags = from->flags;
+    into->plain_flags = is_plain_message(from) ? from->flags : 0;
     into->is_persistent = from->is_persistent;
     into->is_active = from->is_active;
     into->is_wildcard = from->is_wildcard;
@@ -92,10 +74,10 @@ SHARED void operation_copy(struct operation *into, const struct operation *from)
         into->moved = from->moved;
 }
 
-SHARED void begin_in_form(struct thread *thread, struct form form, struct operation *operation) {
+SHARED void begin_in_form(struct call *call, struct form form, struct operation *operation) {
     operation->is_persistent = form.is_persistent;
     if (!form.is_persistent)
-        start_operation(thread, operation,
+        start_operation(call, operation,
                         form.request ? EVENT_STARTS : EVENT_STARTS | EVENT_COMPLETES);
     struct request_slot *slot = form.request ? request_claim(*form.request) : NULL;
     if (slot) {
@@ -104,46 +86,32 @@ SHARED void begin_in_form(struct thread *thread, struct form form, struct operat
     }
 }
 
-SHARED void note_send(struct thread *thread, struct form form, const void *buffer, int64_t count,
+SHARED void note_send(struct call *call, struct form form, const void *buffer, int64_t count,
                       MPI_Datatype type, int dest, int tag, MPI_Comm comm) {
     if (UNLIKELY(dest == MPI_PROC_NULL))
         return;
-    const struct group *group = group_with_members(comm);
-    begin_in_form(thread, form,
-                  &(struct operation){.flags = EVENT_SEND,
-                                      .peer = world_rank(&group->members, dest),
-                                      .tag = tag,
-                                      .comm = group->id,
-                                      .bytes = bytes_of(count, type),
-                                      .buffer = buffer});
+    struct operation send = send_operation(buffer, bytes_of(count, type), dest, tag, comm);
+    begin_in_form(call, form, &send);
 }
 
-SHARED void note_receive(struct thread *thread, struct form form, const void *buffer, int source,
+SHARED void note_receive(struct call *call, struct form form, const void *buffer, int source,
                          int tag, MPI_Comm comm) {
     if (UNLIKELY(source == MPI_PROC_NULL))
         return;
-    const struct group *group = group_with_members(comm);
-    begin_in_form(thread, form,
-                  &(struct operation){.flags = EVENT_RECEIVE,
-                                      .is_wildcard = source == MPI_ANY_SOURCE || tag == MPI_ANY_TAG,
-                                      .peer = source == MPI_ANY_SOURCE
-                                                  ? ANY_PEER
-                                                  : world_rank(&group->members, source),
-                                      .tag = tag,
-                                      .comm = group->id,
-                                      .buffer = buffer,
-                                      .members = group->members});
+    struct operation receive = receive_operation(buffer, source, tag, comm);
+    begin_in_form(call, form, &receive);
 }
 
 /* MPICH leaves the status of MPI_Isendrecv empty, so the posted size stands in. */
-SHARED void note_exchange(struct thread *thread, MPI_Request *request, const void *buffer,
+SHARED void note_exchange(struct call *call, MPI_Request *request, const void *buffer,
                           int64_t count, MPI_Datatype type, int source, int tag, MPI_Comm comm) {
-    if (source == MPI_ANY_SOURCE || tag == MPI_ANY_TAG)
+    if (is_wildcard(source, tag))
         return;
-    note_receive(thread, STARTED(request), buffer, source, tag, comm);
+    note_receive(call, STARTED(request), buffer, source, tag, comm);
     struct request_slot *slot = source == MPI_PROC_NULL ? NULL : request_find(*request);
     if (slot) {
         slot->operation.has_own_size = true;
+        slot->operation.plain_flags = 0;
         slot->operation.bytes = bytes_of(count, type);
         request_release(slot);
     }
@@ -151,49 +119,49 @@ SHARED void note_exchange(struct thread *thread, MPI_Request *request, const voi
 
 /* A blocking receive, or with EVENT_PEEKS a probe, which leaves the message's number to its
  * receive. */
-SHARED void note_received(struct thread *thread, const void *buffer, const MPI_Status *status,
+SHARED void note_received(struct call *call, const void *buffer, const MPI_Status *status,
                           int source, MPI_Comm comm, int peeks) {
     if (UNLIKELY(source == MPI_PROC_NULL))
         return;
     const struct group *group = group_with_members(comm);
     int peer = world_rank(&group->members, status->MPI_SOURCE);
-    thread->call.comm = group->id;
-    thread->call.tag = status->MPI_TAG;
-    thread->call.buffer = thread->call.buffer ? thread->call.buffer : buffer;
-    call_message(thread, EVENT_RECEIVE | EVENT_STARTS | EVENT_COMPLETES | peeks, peer,
+    call->comm = group->id;
+    call->tag = status->MPI_TAG;
+    call->buffer = call->buffer ? call->buffer : buffer;
+    call_message(call, EVENT_RECEIVE | EVENT_STARTS | EVENT_COMPLETES | peeks, peer,
                  message_key(peer, false, group->id, status->MPI_TAG, !peeks),
                  peeks ? 0 : status_bytes(status), source == MPI_ANY_SOURCE);
 }
 
-SHARED void complete_operation(struct thread *thread, struct operation *operation,
+SHARED void complete_operation(struct call *call, struct operation *operation,
                                const MPI_Status *status) {
     operation->is_active = false;
-    describe_call(thread, operation);
+    describe_call(call, operation);
     if (operation->flags & EVENT_COLLECTIVE) {
-        log_collective(thread, operation, EVENT_COMPLETES);
+        call_collective(call, operation, operation->key, EVENT_COMPLETES);
     } else if (operation->flags & EVENT_SEND || operation->has_own_size) {
-        call_message(thread, operation->flags | EVENT_COMPLETES, operation->peer, operation->key,
+        call_message(call, operation->flags | EVENT_COMPLETES, operation->peer, operation->key,
                      operation->bytes, false);
     } else if (UNLIKELY(status_cancelled(status))) {
         if (!operation->is_wildcard)
             message_key(operation->peer, false, operation->comm, operation->tag, -1);
     } else if (operation->is_wildcard) {
         int peer = world_rank(&operation->members, status->MPI_SOURCE);
-        thread->call.tag = status->MPI_TAG;
-        call_message(thread, EVENT_RECEIVE | EVENT_STARTS | EVENT_COMPLETES, peer,
+        call->tag = status->MPI_TAG;
+        call_message(call, EVENT_RECEIVE | EVENT_STARTS | EVENT_COMPLETES, peer,
                      message_key(peer, false, operation->comm, status->MPI_TAG, 1),
                      status_bytes(status), operation->peer == ANY_PEER);
     } else {
-        call_message(thread, EVENT_RECEIVE | EVENT_COMPLETES, operation->peer, operation->key,
+        call_message(call, EVENT_RECEIVE | EVENT_COMPLETES, operation->peer, operation->key,
                      status_bytes(status), false);
     }
 }
 
-SHARED void note_starts(struct thread *thread, int count, const MPI_Request *requests) {
+SHARED void note_starts(struct call *call, int count, const MPI_Request *requests) {
     for (int i = 0; i < count; i++) {
         struct request_slot *slot = request_find(requests[i]);
         if (slot && slot->operation.is_persistent)
-            start_operation(thread, &slot->operation, EVENT_STARTS);
+            start_operation(call, &slot->operation, EVENT_STARTS);
         if (slot)
             request_release(slot);
     }
@@ -207,7 +175,7 @@ SHARED bool keep_requests(struct thread *thread, int count, const MPI_Request *r
         return false;
     for (int i = 0; i < count; i++)
         ((MPI_Request *)thread->scratch)[i] = requests[i];
-    thread->call.awaited.request_count = count;
+    thread->own_origin.awaited.request_count = count;
     return true;
 }
 
@@ -219,16 +187,16 @@ SHARED MPI_Status *keep_all(struct thread *thread, int count, const MPI_Request 
                : statuses;
 }
 
-SHARED void note_completed(struct thread *thread, int count, const int *indices,
+SHARED void note_completed(struct call *call, int count, const int *indices,
                            const MPI_Status *statuses) {
-    for (int i = 0; i < count && thread->call.awaited.request_count; i++) {
+    for (int i = 0; i < count && call->thread->own_origin.awaited.request_count; i++) {
         int index = indices ? indices[i] : i;
         struct request_slot *slot =
-            index == MPI_UNDEFINED ? NULL : request_find(((MPI_Request *)thread->scratch)[index]);
+            index == MPI_UNDEFINED ? NULL : request_find(((MPI_Request *)call->thread->scratch)[index]);
         if (!slot)
             continue;
         if (slot->operation.is_active)
-            complete_operation(thread, &slot->operation, &statuses[i]);
+            complete_operation(call, &slot->operation, &statuses[i]);
         if (!slot->operation.is_persistent)
             STORE(slot->is_pending, false);
         request_release(slot);
@@ -243,32 +211,24 @@ SHARED void forget_request(const MPI_Request *request) {
     }
 }
 
-SHARED void join_group(struct thread *thread, struct form form, struct group *group,
+SHARED void join_group(struct call *call, struct form form, struct group *group,
                        struct volume volume) {
-    int members = group->is_inter ? group->size + group->peers : group->size;
-    begin_in_form(thread, form,
-                  &(struct operation){.flags = (uint16_t)(EVENT_COLLECTIVE | volume.flags),
-                                      .peer = group->is_foreign || volume.is_local ? 0 : members,
-                                      .tag = -1,
-                                      .key = collective_key(group),
-                                      .comm = group->id,
-                                      .bytes = most(volume.out, volume.in),
-                                      .buffer = volume.buffer,
-                                      .moved = {volume.sent, volume.out, volume.in}});
-    if (volume.flags & EVENT_ENDS_STEP && !form.request && members == world.size &&
-        !group->is_foreign && thread == pdiag_recorder.main)
-        call_ends_superstep(thread);
+    struct operation collective = collective_operation(group, volume);
+    collective.key = collective_key(group->id, &group->collectives);
+    begin_in_form(call, form, &collective);
+    if (!form.request && ends_superstep(call->thread, group, volume))
+        call_ends_superstep(call);
 }
 
-SHARED void note_collective(struct thread *thread, struct form form, MPI_Comm comm,
+SHARED void note_collective(struct call *call, struct form form, MPI_Comm comm,
                             struct volume volume) {
-    join_group(thread, form, group_of(comm), volume);
+    join_group(call, form, group_of(comm), volume);
 }
 
-SHARED void note_made(struct thread *thread, MPI_Comm parent, MPI_Comm made) {
+SHARED void note_made(struct call *call, MPI_Comm parent, MPI_Comm made) {
     struct group *group = parent == MPI_COMM_NULL ? NULL : group_of(parent);
     if (group)
-        join_group(thread, BLOCKING, group, (struct volume){0});
+        join_group(call, BLOCKING, group, (struct volume){0});
     group_made(group, made);
 }
 
@@ -276,44 +236,44 @@ SHARED void note_copy_started(MPI_Comm parent, MPI_Comm made) {
     group_copy(group_with_members(parent), HANDLE(made));
 }
 
-SHARED void note_attached(struct thread *thread, MPI_Comm comm, uintptr_t handle) {
+SHARED void note_attached(struct call *call, MPI_Comm comm, uintptr_t handle) {
     struct group *group = group_with_members(comm);
-    join_group(thread, BLOCKING, group, (struct volume){0});
+    join_group(call, BLOCKING, group, (struct volume){0});
     group_copy(group, handle);
 }
 
 /* A collective call on a window or a file. */
-SHARED void note_joint(struct thread *thread, uintptr_t handle, bool synchronises) {
+SHARED void note_joint(struct call *call, uintptr_t handle, bool synchronises) {
     struct group *group = group_find(handle);
     if (group)
-        join_group(thread, BLOCKING, group,
+        join_group(call, BLOCKING, group,
                    (struct volume){.flags = synchronises ? EVENT_ENDS_STEP : 0});
 }
 
-SHARED void note_access(struct thread *thread, MPI_Win window, int target, const void *buffer,
+SHARED void note_access(struct call *call, MPI_Win window, int target, const void *buffer,
                         int64_t out, int64_t in) {
     const struct group *group = group_find(HANDLE(window));
     if (target == MPI_PROC_NULL)
         return;
-    thread->call.peer = group ? world_rank(&group->members, target) : NO_PEER;
-    thread->call.buffer = buffer;
-    thread->call.bytes = out + in;
-    thread->call.messages = out || in;
-    thread->call.site->sums.bytes_sent += out;
-    call_moves(thread, out, in);
+    call->peer = group ? world_rank(&group->members, target) : NO_PEER;
+    call->buffer = buffer;
+    call->bytes = out + in;
+    call->messages = out || in;
+    call->site->sums.bytes_sent += out;
+    call_moves(call, out, in);
 }
 
-SHARED void note_data(struct thread *thread, const void *buffer, int64_t count, MPI_Datatype type,
+SHARED void note_data(struct call *call, const void *buffer, int64_t count, MPI_Datatype type,
                       bool is_written) {
-    thread->call.buffer = buffer;
-    thread->call.bytes = bytes_of(count, type);
-    thread->call.messages = 1;
-    thread->call.site->sums.bytes_sent += is_written ? thread->call.bytes : 0;
+    call->buffer = buffer;
+    call->bytes = bytes_of(count, type);
+    call->messages = 1;
+    call->site->sums.bytes_sent += is_written ? call->bytes : 0;
 }
 
-SHARED void note_joint_file(struct thread *thread, struct form form, MPI_File file,
+SHARED void note_joint_file(struct call *call, struct form form, MPI_File file,
                             const void *buffer, int64_t count, MPI_Datatype type, bool is_written) {
     if (!form.request)
-        note_joint(thread, HANDLE(file), false);
-    note_data(thread, buffer, count, type, is_written);
+        note_joint(call, HANDLE(file), false);
+    note_data(call, buffer, count, type, is_written);
 }

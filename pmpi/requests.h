@@ -1,23 +1,9 @@
 /* What each pending request stands for, in a table of fixed size. */
 #pragma once
-#include "pmpi/groups.h"
-
-struct operation {
-    uint16_t flags; /* event flags: a send, a receive or a collective */
-    bool is_persistent, is_active, is_wildcard, has_own_size;
-    int peer; /* a world rank; for a collective, the number of members or 0 */
-    int tag;
-    uint32_t key;
-    int64_t comm, bytes;
-    const void *buffer;
-    struct members members; /* of a receive whose source or tag is a wildcard */
-    struct {
-        int64_t sent, out, in;
-    } moved; /* by a collective */
-};
+#include "pmpi/operations.h"
 
 struct request_slot {
-    uintptr_t handle;
+    _Alignas(128) uintptr_t handle;
     bool is_held;
     bool is_pending; /* else the slot is free, but keeps its handle, which will likely come again */
     struct operation operation;
@@ -33,17 +19,20 @@ HOT bool request_hold(struct request_slot *slot) {
 }
 
 HOT void request_release(struct request_slot *slot) {
-    __atomic_store_n(&slot->is_held, false, __ATOMIC_RELEASE);
+    if (UNLIKELY(threads_share_mpi))
+        __atomic_store_n(&slot->is_held, false, __ATOMIC_RELEASE);
 }
 
 HOT struct request_slot *request_set(uintptr_t handle) {
-    return request_slots[handle * 0x9e3779b97f4a7c15ULL >> 52];
+    return request_slots[handle * GOLDEN_HASH >> 52];
 }
 
 HOT struct request_slot *request_peek(uintptr_t handle) {
     struct request_slot *set = request_set(handle);
-    for (int way = 0; way < REQUEST_WAYS; way++)
-        if (LIKELY(LOAD(set[way].handle) == handle))
+    if (LIKELY(LOAD(set->handle) == handle))
+        return set;
+    for (int way = 1; way < REQUEST_WAYS; way++)
+        if (LOAD(set[way].handle) == handle)
             return &set[way];
     return NULL;
 }
@@ -66,4 +55,20 @@ HOT struct request_slot *request_claim(MPI_Request request) {
     STORE(slot->handle, HANDLE(request));
     STORE(slot->is_pending, true);
     return slot;
+}
+
+/* A request, as a wait finds it before MPI frees its handle for other threads to take. */
+struct pending {
+    struct request_slot *slot;
+    int64_t comm, bytes;
+    int peer, tag, plain_flags;
+    uint32_t key;
+};
+
+HOT struct pending pending_of(const MPI_Request *request) {
+    struct request_slot *slot = LIKELY(request) ? request_peek(HANDLE(*request)) : NULL;
+    if (UNLIKELY(!slot) || UNLIKELY(!LOAD(slot->is_pending)))
+        return (struct pending){0};
+    const struct operation *message = &slot->operation;
+    return (struct pending){slot, message->comm, message->bytes, message->peer, message->tag, message->plain_flags, message->key};
 }

@@ -1,5 +1,6 @@
 /* The generated wrappers, and the back end's way in. */
 #include "lib/front/parts.h"
+#include "pmpi/habits.h"
 #include "pmpi/lifecycle.h"
 #include "pmpi/notes.h"
 
@@ -19,22 +20,27 @@ static int do_nothing(const void *buffer, int count, MPI_Datatype type, int dest
     return MPI_SUCCESS;
 }
 
-double measure_call_cost_ns(void) {
+static double time_sends(__typeof__(&wrap_MPI_Send) send) {
     enum { CALLS = 32, TRIES = 6 };
-    size_t send = 0;
-    while (wrapper_functions[send] != (void *)wrap_MPI_Send)
-        send++;
-    void *real = next_functions[send];
-    __typeof__(&wrap_MPI_Send) volatile wrapper = wrap_MPI_Send;
-    next_functions[send] = (void *)do_nothing;
+    size_t index = 0;
+    while (wrapper_functions[index] != (void *)send)
+        index++;
+    void *real = next_functions[index];
+    next_functions[index] = (void *)do_nothing;
+    __typeof__(&wrap_MPI_Send) volatile wrapper = send;
     int64_t quickest = INT64_MAX;
     for (int try = 0; try < TRIES; try++) {
         int64_t started = pdiag_host_ns();
         for (int i = 0; i < CALLS; i++)
-            wrapper(&send, 1, MPI_BYTE, world.rank, 0, MPI_COMM_WORLD);
+            wrapper(&i, 1, MPI_BYTE, world.rank, 0, MPI_COMM_WORLD);
         quickest = least(quickest, pdiag_host_ns() - started);
     }
     message_key(world.rank, true, 0, 0, -CALLS * TRIES);
-    next_functions[send] = real;
+    next_functions[index] = real;
     return (double)quickest / CALLS;
+}
+
+/* MPI_Rsend is a send that never becomes a habit. */
+struct call_costs measure_call_costs(void) {
+    return (struct call_costs){.habit_ns = time_sends(wrap_MPI_Send), .unfamiliar_ns = time_sends(wrap_MPI_Rsend)};
 }

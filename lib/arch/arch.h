@@ -16,6 +16,14 @@ HOT int64_t read_ticks_in_order(void) {
     return read_ticks();
 }
 
+/* A number below 64 that tells values apart by their highest bit, in no promised order: old
+ * processors run lzcnt as bsr, which counts from the other end. AMD's own bsr is slow. */
+HOT uint64_t magnitude_slot(uint64_t value) {
+    value |= 1;
+    __asm__("lzcnt %0, %0" : "+r"(value) : : "cc");
+    return value;
+}
+
 #define ARCH_JUMP_SLOT R_X86_64_JUMP_SLOT
 #define ARCH_GLOB_DAT R_X86_64_GLOB_DAT
 #define ARCH_UNWIND_FRAME_POINTER UNW_X86_64_RBP
@@ -35,6 +43,10 @@ HOT int64_t read_ticks(void) {
 HOT int64_t read_ticks_in_order(void) {
     __asm__ volatile("isb" ::: "memory");
     return read_ticks();
+}
+
+HOT uint64_t magnitude_slot(uint64_t value) {
+    return (uint64_t)__builtin_clzll(value | 1);
 }
 
 #define ARCH_JUMP_SLOT R_AARCH64_JUMP_SLOT

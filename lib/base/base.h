@@ -20,6 +20,9 @@
 #define LOAD(shared) __atomic_load_n(&(shared), __ATOMIC_RELAXED)
 #define STORE(shared, value) __atomic_store_n(&(shared), (value), __ATOMIC_RELAXED)
 
+/* 2^64 over the golden ratio: a product with it has well mixed high bits. */
+#define GOLDEN_HASH UINT64_C(0x9e3779b97f4a7c15)
+
 #define MICROSECOND_NS INT64_C(1000)
 #define MILLISECOND_NS INT64_C(1000000)
 #define SECOND_NS INT64_C(1000000000)
@@ -46,9 +49,14 @@ HOT int bit_length(uint64_t value) {
 }
 
 HOT uint64_t hash_mix(uint64_t seed, uint64_t value) {
-    uint64_t mixed = (seed * 0xff51afd7ed558ccdULL ^ value) + 0x9e3779b97f4a7c15ULL;
+    uint64_t mixed = (seed * 0xff51afd7ed558ccdULL ^ value) + GOLDEN_HASH;
     mixed = (mixed ^ mixed >> 32) * 0xd6e8feb86659fd93ULL;
     return mixed ^ mixed >> 29;
+}
+
+/* Cheaper than hash_mix(), for keys on the hot path. Only the high bits are well mixed. */
+HOT uint64_t key_with(uint64_t key, uint64_t value) {
+    return (key + value) * GOLDEN_HASH;
 }
 
 HOT uint64_t hash_bytes(const void *bytes, size_t size) {

@@ -7,17 +7,17 @@
 
 /* MPI_Finalize becomes a barrier that ends when the last rank reaches it. */
 static void close_with_barrier(struct thread *thread, int ranks, int64_t end) {
-    struct call *call = &thread->call;
+    struct call *call = &pdiag_job.finalize;
     struct site *site = call->site;
-    memset(site->sums.classes, 0, sizeof site->sums.classes);
+    memset(site->sums.by_length, 0, sizeof site->sums.by_length);
     call->exit = most(end, call->enter + 1);
     site_add_span(site, call->exit - call->enter);
-    struct event_log *log = thread->log;
-    if (log)
+    struct event_log *log = &thread->log;
+    if (log->events)
         log->count = (size_t)least((int64_t)log->count, (int64_t)log->capacity - 2);
-    call->logged = log;
-    call_log(thread, EVENT_COLLECTIVE | EVENT_STARTS | EVENT_COMPLETES, ranks, 0, 0);
-    call_ends_superstep(thread);
+    call->logged = log->events;
+    call_log(call, EVENT_COLLECTIVE | EVENT_STARTS | EVENT_COMPLETES, ranks, 0, 0);
+    call_ends_superstep(call);
 }
 
 static void convert_to_job_time(struct event_log *log, int64_t end_ns) {
@@ -86,11 +86,11 @@ static void store_events(struct exchange *exchange, const struct event_log *log,
 static void replay_log(struct exchange *exchange, struct snapshot *snapshot, int level,
                        int64_t end_ns) {
     struct thread *thread = pdiag_recorder.main;
-    convert_to_job_time(thread->log, end_ns);
+    convert_to_job_time(&thread->log, end_ns);
     struct replay_site *sites = pdiag_injected("no_memory_on_rank") == exchange->first + 1
                                     ? NULL
                                     : calloc(thread->sites.count, sizeof *sites);
-    struct replay_rank rank = {thread->log->events, thread->log->count, sites, thread->sites.count,
+    struct replay_rank rank = {thread->log.events, thread->log.count, sites, thread->sites.count,
                                snapshot->profile};
     EACH_POOLED (thread->sites, site, site)
         if (sites)
@@ -114,20 +114,20 @@ static void replay_log(struct exchange *exchange, struct snapshot *snapshot, int
     for (int i = 0; i < SCENARIOS; i++)
         profile_add(snapshot->profile, TABLE_scenarios, &job.results[i]);
     ADD_ROW(snapshot->profile, run, .log_level = level);
-    store_events(exchange, thread->log, level, snapshot->profile);
+    store_events(exchange, &thread->log, level, snapshot->profile);
 }
 
 void analyse_rank(struct exchange *exchange, struct snapshot *snapshot) {
     struct thread *thread = pdiag_recorder.main;
     if (pdiag_job.mpi) {
-        int64_t own_end_ns = job_ns(thread->call.exit);
-        int64_t agreed[] = {own_end_ns + 1, thread->log ? thread->log->level : 0, !thread->log};
+        int64_t own_end_ns = job_ns(pdiag_job.finalize.exit);
+        int64_t agreed[] = {own_end_ns + 1, thread->log.level, !thread->log.events};
         exchange->maximum(exchange, agreed, COUNT_OF(agreed));
-        snapshot->end = thread->call.exit + ns_to_ticks(agreed[0] - own_end_ns);
-        if (thread->log)
-            log_thin(thread->log, (int)agreed[1]);
+        snapshot->end = pdiag_job.finalize.exit + ns_to_ticks(agreed[0] - own_end_ns);
+        if (thread->log.events)
+            log_thin(&thread->log, (int)agreed[1]);
         close_with_barrier(thread, exchange->size, snapshot->end);
-        if (!agreed[2] && thread->log)
+        if (!agreed[2] && thread->log.events)
             replay_log(exchange, snapshot, (int)agreed[1], agreed[0]);
         else
             pdiag_note("who waited for whom",

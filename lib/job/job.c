@@ -82,7 +82,7 @@ void pdiag_job_prepare_mpi(void) {
     pdiag_recorder_restart();
     struct thread *thread = pdiag_recorder.main;
     if (thread && (layer_is_on(LAYER_SYNC) || layer_is_on(LAYER_IMBALANCE)))
-        thread->log = log_create((size_t)pdiag_recorder.options.log_kib << 10);
+        log_open(&thread->log, (size_t)pdiag_recorder.options.log_kib << 10);
     STORE(pdiag_recorder.measures_mpi, pdiag_recorder.active);
 }
 
@@ -90,8 +90,8 @@ void pdiag_job_start_mpi(void) {
     start_running();
     usage_at_start = usage_so_far();
     regions_restart();
-    if (pdiag_recorder.main->log)
-        log_restart(pdiag_recorder.main->log);
+    if (pdiag_recorder.main->log.events)
+        log_restart(&pdiag_recorder.main->log);
     pdiag_recorder_restart();
 }
 
@@ -104,17 +104,28 @@ void pdiag_job_stop(void) {
     pdiag_thread = pdiag_recorder.main;
     if (!is_main)
         pdiag_thread->schedule->inode = 0;
-    if (pdiag_job.mpi)
-        stopped_at = call_mark(pdiag_thread, CALL_END);
-    else if (is_main)
-        stopped_at = thread_switch(thread, read_ticks(), thread->activity);
-    else
-        stopped_at = read_ticks();
+    if (pdiag_job.mpi) {
+        pdiag_job.finalize = call_mark(pdiag_thread, CALL_END);
+        stopped_at = pdiag_job.finalize.exit;
+    } else {
+        stopped_at = is_main ? thread_switch(thread, read_ticks(), thread->activity) : read_ticks();
+    }
     pdiag_thread = thread;
     usage_at_stop = usage_so_far();
-    STORE(pdiag_recorder.measures_mpi, false);
-    STORE(pdiag_recorder.active, false);
+    recorder_stop();
     phase = JOB_STOPPED;
+}
+
+static double mean_call_cost_ns(void) {
+    int64_t calls = 0, unfamiliar = 0;
+    EACH_THREAD (thread) {
+        unfamiliar += thread->unfamiliar_calls;
+        EACH_POOLED (thread->sites, site, site)
+            calls += site->kind < CALL_MARKER ? site_calls(site) : 0;
+    }
+    const struct call_costs *costs = &pdiag_job.call_costs;
+    double share = ratio((double)least(unfamiliar, calls), (double)calls);
+    return share * costs->unfamiliar_ns + (1 - share) * costs->habit_ns;
 }
 
 static void prepare_snapshot(struct snapshot *snapshot, struct profile *profile) {
@@ -122,7 +133,7 @@ static void prepare_snapshot(struct snapshot *snapshot, struct profile *profile)
     snapshot->profile = profile;
     snapshot->ranks = pdiag_job.ranks;
     snapshot->end = snapshot->now = phase == JOB_STOPPED ? stopped_at : read_ticks();
-    snapshot->call_cost_ns = pdiag_job.call_cost_ns;
+    snapshot->call_cost_ns = mean_call_cost_ns();
     snapshot->switch_cost_ns = switch_cost_ns;
     snapshot->replayed = NULL;
     snapshot->usage = (struct usage){usage.system_ns - usage_at_start.system_ns,
@@ -142,11 +153,11 @@ static void add_stop(struct profile *profile, int reason, int64_t now) {
     struct stop_row stop = {.rank = pdiag_recorder.rank,
                             .reason = phase == JOB_STOPPED ? STOP_FINALIZED : reason,
                             .peer = NO_PEER};
-    if (phase != JOB_STOPPED && thread->call.site &&
+    if (phase != JOB_STOPPED && thread->origin->site &&
         (thread->activity == DOING_MPI || thread->polls.count)) {
-        stop.site = thread->call.site->id;
+        stop.site = thread->origin->site->id;
         stop.waited_ns =
-            ticks_to_ns(now - (thread->polls.count ? thread->polls.started : thread->call.enter));
+            ticks_to_ns(now - (thread->polls.count ? thread->polls.started : thread->since));
     }
     if (pdiag_job.describe_wait)
         pdiag_job.describe_wait(thread, &stop);

@@ -10,7 +10,10 @@ struct job {
     int ranks;
     enum launcher launcher;
     const char *mpi, *openmp; /* names of the runtimes, or NULL */
-    double call_cost_ns;
+    struct call_costs {
+        double habit_ns, unfamiliar_ns;
+    } call_costs;
+    struct call finalize;
     struct {
         int64_t id, started_s;
         char output[PATH_MAX]; /* empty: write no file */

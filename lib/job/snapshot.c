@@ -32,7 +32,7 @@ static void add_thread(struct snapshot *snapshot, const struct thread *thread) {
                              .host = host_id(profile),
                              .binding = binding_id(profile, &thread->schedule->binding),
                              .cpu = thread->cpu,
-                             .useful_ns = ticks_to_ns(work_in(thread->totals))};
+                             .useful_ns = ticks_to_ns(thread_work(thread))};
     EACH_POOLED (thread->accounts, account, account) {
         row.off_cpu_ns += account->sums.off_cpu_ns + account->sums.start_off_cpu_ns;
         row.queued_ns += account->sums.queued_ns;

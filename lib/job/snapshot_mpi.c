@@ -8,14 +8,21 @@
 #define COST_INSIDE_CALL 0.25
 
 static int64_t open_call_ticks(const struct thread *thread, const struct site *site, int64_t now) {
-    return thread->activity == DOING_MPI && thread->call.site == site ? most(now - thread->since, 0)
+    return thread->activity == DOING_MPI && thread->origin->site == site ? most(now - thread->since, 0)
                                                                       : 0;
 }
 
 static int64_t open_poll_ticks(const struct thread *thread, const struct site *site) {
     return thread->polls.count && thread->polls.site == site
-               ? thread->last_exit - thread->polls.started
+               ? thread->polls.ended - thread->polls.started
                : 0;
+}
+
+static void add_spans(struct replay_site *into, struct length_sums spans) {
+    int class = length_class_of(spans.ticks / most(spans.count, 1));
+    into->classes[class].count += spans.count;
+    into->classes[class].ns += ticks_to_ns(spans.ticks);
+    into->row.span_ns += ticks_to_ns(spans.ticks);
 }
 
 void site_for_replay(const struct thread *thread, const struct site *site, int64_t now,
@@ -23,15 +30,12 @@ void site_for_replay(const struct thread *thread, const struct site *site, int64
     *into = (struct replay_site){.row = {.id = site->id,
                                          .kind = site->kind,
                                          .region = region_id(site->region),
-                                         .count = site->sums.count,
+                                         .count = site_calls(site),
                                          .gap_ns = ticks_to_ns(site->sums.gap_ticks)}};
+    for (size_t i = 0; i < COUNT_OF(site->sums.by_length); i++)
+        add_spans(into, site->sums.by_length[i]);
     int64_t open = open_call_ticks(thread, site, now) + open_poll_ticks(thread, site);
-    for (int i = 0; i < LENGTH_CLASSES; i++) {
-        bool is_open = open && i == length_class_of(open);
-        into->classes[i].count = site->sums.classes[i].count + is_open;
-        into->classes[i].ns = ticks_to_ns(site->sums.classes[i].ticks + (is_open ? open : 0));
-        into->row.span_ns += into->classes[i].ns;
-    }
+    add_spans(into, (struct length_sums){open != 0, open});
 }
 
 static int64_t path_report(struct profile *profile, const struct site *site) {
@@ -59,7 +63,7 @@ static void add_to_rank(struct snapshot *snapshot, const struct thread *thread,
     node->useful_ns -= outside;
     node->own_ns += inside + outside;
     node->calls += row->kind < CALL_MARKER ? row->count : 0;
-    node->blamed_ns += row->blame_sender_ns + row->blame_receiver_ns + row->blame_collective_ns;
+    node->blamed_ns += site_blame_ns(row);
     if (thread != pdiag_recorder.main)
         return;
     node->main_outside_ns -= row->span_ns + outside;
@@ -97,7 +101,7 @@ static void add_site(struct snapshot *snapshot, const struct thread *thread,
     row.step_mpi_ns = ticks_to_ns(site->sums.step_mpi_ticks);
     row.step_bytes = site->sums.step_bytes;
     profile_add(profile, TABLE_sites, &row);
-    int64_t blamed = row.blame_sender_ns + row.blame_receiver_ns + row.blame_collective_ns;
+    int64_t blamed = site_blame_ns(&row);
     ADD_ROW(profile, site_ranks, .site = row.id, .rank = pdiag_recorder.rank, .count = row.count,
             .span_ns = row.span_ns, .wait_ns = site_wait_ns(&row), .gap_ns = row.gap_ns,
             .blamed_ns = blamed, .previous = row.previous,
@@ -110,7 +114,7 @@ static void add_traffic(struct snapshot *snapshot, const struct thread *thread,
     struct profile *profile = snapshot->profile;
     int64_t time_ns = ticks_to_ns(traffic->sums.ticks);
     ADD_ROW(profile, sites, .id = traffic->site->id, .bytes_moved = traffic->sums.bytes,
-            .messages = traffic->sums.messages);
+            .messages = traffic->sums.count + traffic->sums.extra_messages);
     ADD_ROW(profile, site_ranks, .site = traffic->site->id, .rank = pdiag_recorder.rank,
             .bytes_moved = traffic->sums.bytes);
     ADD_ROW(profile, sizes, traffic->site->id, traffic->size_class, traffic->sums.count,
@@ -128,15 +132,15 @@ static void add_link(struct snapshot *snapshot, const struct link *link) {
     ADD_ROW(snapshot->profile, links, .rank = rank, .peer = link->peer,
             .region = region_id(link->region), .sends = sums->sends, .receives = sums->receives,
             .bytes_out = sums->bytes_out, .bytes_in = sums->bytes_in, .leads = sums->leads,
-            .turns = sums->turns, .reply_ns = ticks_to_ns(sums->reply_ticks),
-            .away_ns = ticks_to_ns(sums->away_ticks), .stream_ns = ticks_to_ns(sums->stream_ticks),
+            .turns = link_turns(sums), .reply_ns = ticks_to_ns(sums->reply_ticks),
+            .away_ns = ticks_to_ns(link_away_ticks(sums)), .stream_ns = ticks_to_ns(sums->stream_ticks),
             .wildcards = sums->wildcards,
             .first_ns = ticks_to_ns(sums->first_at - pdiag_recorder.started),
             .last_ns = ticks_to_ns(sums->last_at - pdiag_recorder.started),
             .work_before_ns = ticks_to_ns(sums->first_work - regions[link->region].first_work),
             .work_after_ns = ticks_to_ns(most(region_last_work(link->region) - sums->last_work, 0)),
             .longest_reply_ns = ticks_to_ns(sums->longest_reply_ticks),
-            .opens = sums->first_was_send, .before_send_ns = ticks_to_ns(sums->before_send_ticks),
+            .opens = sums->first_way == WAY_OUT, .before_send_ns = ticks_to_ns(sums->before_send_ticks),
             .after_receive_ns = ticks_to_ns(sums->after_receive_ticks));
     ADD_ROW(snapshot->profile, matrix, .from_band = band_of(rank, snapshot->ranks),
             .to_band = band_of(link->peer, snapshot->ranks), .messages = sums->sends,

@@ -95,7 +95,7 @@ static void add_construct(struct snapshot *snapshot, const struct thread *thread
         return;
     bool is_last =
         thread == pdiag_recorder.main && thread->last_construct == construct->id && !thread->team;
-    int64_t after = work_in(thread->totals) - thread->serial_mark +
+    int64_t after = thread_work(thread) - thread->serial_mark +
                     (is_work(thread->activity) ? most(snapshot->now - thread->since, 0) : 0);
     ADD_ROW(profile, constructs, .id = construct->id, .region = region_id(construct->region),
             .code = code_report(profile, construct->code),

@@ -92,6 +92,10 @@ HOT int64_t band_of(int64_t rank, int64_t ranks) {
     return ranks > BANDS ? rank * BANDS / ranks : rank;
 }
 
+HOT int64_t site_blame_ns(const struct site_row *site) {
+    return site->blame_sender_ns + site->blame_receiver_ns + site->blame_collective_ns;
+}
+
 HOT int64_t site_wait_ns(const struct site_row *site) {
     return site->late_sender_ns + site->late_receiver_ns + site->collective_wait_ns +
            site->estimated_wait_ns;

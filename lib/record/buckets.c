@@ -16,7 +16,7 @@ static char host[256];
 struct record {
     const struct thread *thread;
     int64_t at;
-    bool is_call;
+    const struct call *call; /* NULL for work */
 };
 
 static void complain(const char *message) {
@@ -61,8 +61,8 @@ static const struct source *source_of(code_t code) {
 /* Work in a team belongs to its construct; other work to the call that ends it. */
 static const code_t *frames_of(const struct record *record, int *depth) {
     const struct thread *thread = record->thread;
-    const struct site *site = thread->call.site;
-    bool has_site = site && (record->is_call || (!thread->account->construct && !thread->forking));
+    const struct site *site = thread->origin->site;
+    bool has_site = site && (record->call || (!thread->account->construct && !thread->forking));
     *depth = has_site ? site->depth : 1;
     return has_site ? site->frames : &thread->account->code;
 }
@@ -126,7 +126,7 @@ static struct value live_property(void *context, int property, struct value argu
     case PROPERTY_IN_PATH: return path_property(record, property, argument);
     case PROPERTY_TIME:
         return real_value((double)ticks_to_ns(record->at - pdiag_recorder.started) / SECOND_NS);
-    default: return record->is_call ? call_property(&record->thread->call, property) : UNDEFINED;
+    default: return record->call ? call_property(record->call, property) : UNDEFINED;
     }
 }
 
@@ -143,24 +143,32 @@ static struct object_bucket *bucket_for(struct thread *thread, size_t object, co
     return bucket ? bucket : bucket_for(thread, object, "other", 0);
 }
 
-void pdiag_buckets_add(struct thread *thread, int64_t now, int64_t spent, bool is_call) {
+static void add_record(struct thread *thread, int64_t now, int64_t spent, const struct call *call) {
     if (thread->account->region == PAUSED_NODE)
         return;
     int saved_errno = errno;
-    struct record record = {thread, now - spent / 2, is_call};
+    struct record record = {thread, now - spent / 2, call};
     struct object_values values = {.property = live_property, .record = &record};
     objects_evaluate(&objects, &values);
     for (size_t i = 0; i < objects.count; i++) {
         char name[OBJECT_KEY_SIZE];
         object_key(values.values[i], name);
         struct object_bucket *bucket = bucket_for(thread, i, name, MOST_OBJECTS);
-        *(is_call ? &bucket->sums.mpi_ticks : &bucket->sums.useful_ticks) += spent;
-        bucket->sums.calls += is_call;
-        bucket->sums.bytes += is_call ? thread->call.bytes : 0;
+        *(call ? &bucket->sums.mpi_ticks : &bucket->sums.useful_ticks) += spent;
+        bucket->sums.calls += call != NULL;
+        bucket->sums.bytes += call ? call->bytes : 0;
     }
-    if (is_call)
+    if (call)
         thread->since += thread_book_chore(thread, thread->since);
     errno = saved_errno;
+}
+
+void buckets_add_work(struct thread *thread, int64_t now, int64_t spent) {
+    add_record(thread, now, spent, NULL);
+}
+
+void pdiag_buckets_add_call(const struct call *call) {
+    add_record(call->thread, call->exit, call->exit - call->enter, call);
 }
 
 void buckets_report(struct profile *profile) {

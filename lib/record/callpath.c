@@ -5,6 +5,7 @@
 #include "lib/record/modules.h"
 #include "lib/record/regions.h"
 #include <errno.h>
+#include <sys/auxv.h>
 
 #define UNW_LOCAL_ONLY
 #include <libunwind.h>
@@ -39,9 +40,10 @@ void callpath_start(void) {
 
 void path_cache_clear(struct thread *thread) {
     struct path_cache *cache = thread->paths;
-    thread->path = cache->none.successor = &cache->none;
-    if (cache->used)
+    if (cache->used) {
         memset(cache->buckets, 0, sizeof cache->buckets);
+        forget_habits();
+    }
     cache->used = 0;
 }
 
@@ -57,11 +59,20 @@ static void watch_word(struct walk *walk, uintptr_t at, uintptr_t value) {
     walk->path->words[walk->word_count++] = (struct stack_word){(const uintptr_t *)at, value};
 }
 
+/* Only libc's start-up lies between main and the entry point, and no other path can put main's frame
+ * in the same place. So those words need no checking. */
+static bool is_start_up(const struct walk *walk, uintptr_t return_address) {
+    enum { ENTRY_CODE_BYTES = 64, MOST_START_UP_WORDS = 4 };
+    return return_address - getauxval(AT_ENTRY) < ENTRY_CODE_BYTES &&
+           walk->word_count - walk->needed_words <= MOST_START_UP_WORDS;
+}
+
 static void add_frame(struct walk *walk, uintptr_t return_address) {
     code_t code = code_at(return_address - 1);
     if (code && code_owner(code) == OWNER_PROGRAM) {
         walk->frames[walk->depth++] = code;
-        walk->needed_words = walk->word_count;
+        if (!is_start_up(walk, return_address))
+            walk->needed_words = walk->word_count;
     }
 }
 
@@ -131,7 +142,7 @@ struct site *site_for(struct thread *thread, const struct call_type *call, const
             site->call = call->name;
             site->kind = call->kind;
             site->region = region;
-            site->previous = thread->call.site;
+            site->previous = thread->origin->site;
             site->number = (int)thread->sites.count - 1;
             site->in_team = thread->team && thread->account->team_size > 1;
             for (site->depth = 0; site->depth < depth; site->depth++)
@@ -153,13 +164,7 @@ static bool within_budget(const struct path_cache *cache, int64_t now) {
            ns_to_ticks(40 * MILLISECOND_NS) + (now - pdiag_recorder.started) / 200;
 }
 
-static struct cached_path **bucket_of(struct path_cache *cache, uint64_t key, const void *frame) {
-    return &cache->buckets[(key + ((const uintptr_t *)frame)[1]) * 0x9e3779b97f4a7c15ULL >>
-                           (64 - PATH_BUCKET_BITS)];
-}
-
-static __attribute__((noinline)) struct cached_path *
-learn_path(struct thread *thread, const struct call_type *call, const void *frame) {
+struct cached_path *pdiag_path_learn(struct thread *thread, const struct call_type *call, const void *frame) {
     int saved_errno = errno;
     int64_t started = read_ticks();
     bool had_no_samples = LOAD(*thread->ring_head) == thread->ring_tail;
@@ -178,12 +183,14 @@ learn_path(struct thread *thread, const struct call_type *call, const void *fram
     if (walk.most_frames == 1)
         pdiag_note("some call paths beyond the caller", "there were too many to unwind cheaply");
     path->key = path_key(call, frame);
-    path->successor = path;
+    path->habit_tries = 0;
+    for (; walk.needed_words % WORD_GROUP; walk.needed_words++)
+        path->words[walk.needed_words] = path->words[walk.needed_words - 1];
     path->words_end = path->words + walk.needed_words;
     cache->used = (size_t)((char *)path->words_end - cache->paths);
     path->site = site_for(thread, call, walk.frames, walk.depth);
-    path->next = *bucket_of(cache, path->key, frame);
-    *bucket_of(cache, path->key, frame) = path;
+    path->next = *path_bucket(cache, path->key, frame);
+    *path_bucket(cache, path->key, frame) = path;
     /* Samples of the unwinder are not the program's. */
     if (had_no_samples)
         thread->ring_tail = LOAD(*thread->ring_head);
@@ -192,16 +199,4 @@ learn_path(struct thread *thread, const struct call_type *call, const void *fram
     thread->since += spent;
     errno = saved_errno;
     return path;
-}
-
-struct site *pdiag_path_search(struct thread *thread, const struct call_type *call,
-                               const void *frame) {
-    uint64_t key = path_key(call, frame);
-    struct cached_path *path = *bucket_of(thread->paths, key, frame);
-    while (path && (path->key != key || !path_matches(path)))
-        path = path->next;
-    path = path ? path : learn_path(thread, call, frame);
-    thread->path->successor = path;
-    thread->path = path;
-    return path->site;
 }

@@ -3,7 +3,9 @@
 #pragma once
 #include "lib/record/thread.h"
 
-enum { PATH_BUCKET_BITS = 12, PATH_CACHE_BYTES = 2 << 20, MOST_PATH_WORDS = 2 * MOST_FRAMES + 16 };
+enum { PATH_BUCKET_BITS = 12, PATH_CACHE_BYTES = 2 << 20, MOST_PATH_WORDS = 2 * MOST_FRAMES + 16,
+ WORD_GROUP = 4 /* words are compared this many at a time; the last is repeated to fill a group */
+};
 
 struct call_type {
     const char *name;
@@ -12,10 +14,10 @@ struct call_type {
 
 struct cached_path {
     uint64_t key;
-    struct cached_path *successor; /* the path that came next last time: the first guess */
     struct site *site;
     struct cached_path *next; /* in its bucket */
     struct stack_word *words_end;
+    uint64_t habit_tries; /* calls from here that no habit took, and one could have */
     /* Innermost first, so a word is read only while the frames inside it are the same. */
     struct stack_word {
         const uintptr_t *at;
@@ -26,7 +28,6 @@ struct cached_path {
 struct path_cache {
     struct cached_path *buckets[1 << PATH_BUCKET_BITS];
     size_t used;
-    struct cached_path none; /* matches no call */
     int64_t unwind_ticks;
     _Alignas(64) char paths[PATH_CACHE_BYTES]; /* each ends at its last word */
 };
@@ -37,30 +38,39 @@ void callpath_start(void);
 /* The site of these frames in the current region, or the one that a full table folds them into. */
 struct site *site_for(struct thread *thread, const struct call_type *call, const code_t *frames,
                       int depth);
-EXPORT struct site *pdiag_path_search(struct thread *thread, const struct call_type *call,
-                                      const void *frame);
+EXPORT struct cached_path *pdiag_path_learn(struct thread *thread, const struct call_type *call, const void *frame);
 
 /* `frame` is a wrapper's frame record: the caller's frame pointer, then the return address. */
 HOT uint64_t path_key(const struct call_type *call, const void *frame) {
-    return ((uintptr_t)call + (LOAD(pdiag_recorder.stamp) << 40)) * 0x9e3779b97f4a7c15ULL +
+    return ((uintptr_t)call + (LOAD(pdiag_recorder.stamp) << 40)) * GOLDEN_HASH +
            (uintptr_t)frame;
 }
 
 __attribute__((no_sanitize("address", "thread"))) static inline bool
-path_matches(const struct cached_path *path) {
-    const struct stack_word *word = path->words, *end = path->words_end;
+words_match(const struct stack_word *word, const struct stack_word *end) {
+#define DIFFERS(i) UNLIKELY(*word[i].at != word[i].value)
     do
-        if (UNLIKELY(*word->at != word->value))
+        if (DIFFERS(0) || DIFFERS(1) || DIFFERS(2) || DIFFERS(3))
             return false;
-    while (++word < end);
+    while ((word += WORD_GROUP) < end);
     return true;
+#undef DIFFERS
 }
 
-HOT struct site *site_of_call(struct thread *thread, const struct call_type *call,
-                              const void *frame) {
-    struct cached_path *guess = thread->path->successor;
-    if (UNLIKELY(guess->key != path_key(call, frame) || !path_matches(guess)))
-        return pdiag_path_search(thread, call, frame);
-    thread->path = guess;
-    return guess->site;
+HOT bool path_matches(const struct cached_path *path) {
+    return words_match(path->words, path->words_end);
+}
+
+HOT struct cached_path **path_bucket(struct path_cache *cache, uint64_t key, const void *frame) {
+    return &cache->buckets[key_with(key, ((const uintptr_t *)frame)[1]) >> (64 - PATH_BUCKET_BITS)];
+}
+
+/* NULL if it has yet to be learnt. */
+HOT struct cached_path *path_of_call(const struct thread *thread, const struct call_type *call,
+                                     const void *frame) {
+    uint64_t key = path_key(call, frame);
+    struct cached_path *path = *path_bucket(thread->paths, key, frame);
+    while (LIKELY(path) && UNLIKELY(path->key != key || !path_matches(path)))
+        path = path->next;
+    return path;
 }

@@ -51,9 +51,8 @@ static void update_slices(struct thread *thread, int64_t now, int64_t spent) {
     while (end >> (FIRST_SLICE_SHIFT + thread->slice_shift) >= THREAD_SLICES)
         widen_slices(thread);
     int shift = FIRST_SLICE_SHIFT + thread->slice_shift;
-    struct slice total = slice_of(thread->totals), *first = &thread->slices[start >> shift];
-    total.bytes = thread->bytes_out;
-    total.messages = thread->messages;
+    struct slice *first = &thread->slices[start >> shift];
+    struct slice total = {thread_work(thread), thread->other_mpi_ticks + thread->account->sums.ticks[DOING_MPI], thread->bytes_out, thread->messages};
     slice_add(first, &total, 1);
     slice_add(first, &thread->sliced, -1);
     thread->sliced = total;
@@ -64,7 +63,8 @@ static void update_slices(struct thread *thread, int64_t now, int64_t spent) {
         slice_add(&thread->slices[at], &moved, 1);
         slice_add(first, &moved, -1);
     }
-    thread->next_chore = pdiag_recorder.started + (((end >> shift) + 1) << shift);
+    /* With a chore at least this often, every long stretch ends in one. */
+    thread->next_chore = least(pdiag_recorder.started + (((end >> shift) + 1) << shift), now + thread->long_ticks);
 }
 
 int64_t thread_book_chore(struct thread *thread, int64_t started) {
@@ -86,12 +86,11 @@ int64_t pdiag_thread_chores(struct thread *thread, int64_t now, int64_t spent) {
         schedule_read(thread, now, spent);
         counters_read(thread, now, spent);
     }
-    if (now >= thread->next_chore)
-        update_slices(thread, now, spent);
+    update_slices(thread, now, spent);
     if (pdiag_recorder.has_objects) {
         thread->next_chore = 0;
         if (is_work(thread->activity))
-            pdiag_buckets_add(thread, now, spent, false);
+            buckets_add_work(thread, now, spent);
     }
     errno = saved_errno;
     return now + thread_book_chore(thread, started);

@@ -50,8 +50,9 @@ struct object_bucket {
     } sums;
 };
 void buckets_define(const char *definitions);
-/* Books the stretch of work, or the MPI call, that just ended. */
-EXPORT void pdiag_buckets_add(struct thread *thread, int64_t now, int64_t spent, bool is_call);
+/* Book the stretch of work, or the MPI call, that just ended. */
+void buckets_add_work(struct thread *thread, int64_t now, int64_t spent);
+EXPORT void pdiag_buckets_add_call(const struct call *call);
 void buckets_report(struct profile *profile);
 
 /* topology.c */

@@ -3,20 +3,18 @@
 #include "lib/base/memory.h"
 #include "lib/record/thread.h"
 
-struct event_log *log_create(size_t bytes) {
+void log_open(struct event_log *log, size_t bytes) {
     size_t capacity = bytes / sizeof(struct event);
-    struct event_log *log = capacity >= 16 ? pdiag_map(sizeof *log + bytes) : NULL;
-    if (log) {
-        /* A page fault costs as much as logging the events that fill the page. */
-        memory_touch(log, sizeof *log + bytes);
-        log->capacity = capacity;
-        log_restart(log);
-    }
-    return log;
+    if (capacity < 16 || !(log->events = pdiag_map(bytes)))
+        return;
+    /* A page fault costs as much as logging the events that fill the page. */
+    memory_touch(log->events, bytes);
+    log->capacity = capacity;
+    log_restart(log);
 }
 
 void log_restart(struct event_log *log) {
-    *log = (struct event_log){.events = (struct event *)(log + 1),
+    *log = (struct event_log){.events = log->events,
                               .capacity = log->capacity,
                               .nearly_full = log->capacity - log->capacity / 16,
                               .origin = clock_origin_ticks(),

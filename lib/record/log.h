@@ -4,15 +4,18 @@
 #include "lib/replay/event.h"
 
 struct event_log {
-    struct event *events;
+    struct event *events; /* NULL in a closed log, which wants no call */
     size_t count, capacity, nearly_full;
     int level;
     int64_t origin, window_start, window_end; /* in ticks */
     double tick_ns;                           /* fixed, so that windows stay where they were */
-    int64_t long_ticks;                       /* a call or gap this long is kept anywhere */
+    int64_t long_ticks;                       /* a power of two: a call or gap this long is kept anywhere */
 };
 
-struct event_log *log_create(size_t bytes);
+#define CLOSED_LOG ((struct event_log){.window_start = INT64_MAX, .long_ticks = INT64_MAX})
+
+/* It stays closed if there is no room. */
+void log_open(struct event_log *log, size_t bytes);
 /* Empties it, and takes its windows from the clock as now aligned. */
 void log_restart(struct event_log *log);
 /* Moves on to the next window, and makes room. */
@@ -20,8 +23,15 @@ EXPORT void pdiag_log_advance(struct event_log *log, int64_t enter);
 /* Keeps only the windows of this level, and the longest calls, which it marks. */
 void log_thin(struct event_log *log, int level);
 
+HOT bool log_covers(const struct event_log *log, int64_t enter, int64_t exit, int64_t gap) {
+    return exit >= log->window_start || ((exit - enter) | gap) >= log->long_ticks;
+}
+
 HOT bool log_wants(struct event_log *log, int64_t enter, int64_t exit, int64_t gap) {
-    if (UNLIKELY(enter >= log->window_end || log->count >= log->nearly_full))
-        pdiag_log_advance(log, enter);
-    return exit >= log->window_start || most(exit - enter, gap) >= log->long_ticks;
+    if (!log_covers(log, enter, exit, gap))
+        return false;
+    if (LIKELY(enter < log->window_end && log->count < log->nearly_full))
+        return true;
+    pdiag_log_advance(log, enter);
+    return log_covers(log, enter, exit, gap);
 }

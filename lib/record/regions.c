@@ -102,7 +102,7 @@ void pdiag_core_region(int action, const char *name) {
     char copy[REGION_NAME_SIZE] = "";
     append_text(copy, sizeof copy, name ? name : "");
     name = *trim(copy) ? trim(copy) : "(unnamed)";
-    settle(call_mark(thread, CALL_MARKER));
+    settle(call_mark(thread, CALL_MARKER).exit);
     if (action == REGION_BEGIN)
         begin(name);
     else if (action == REGION_END)
@@ -114,5 +114,5 @@ void pdiag_core_region(int action, const char *name) {
     __atomic_fetch_xor(&pdiag_recorder.stamp, (uint64_t)(pdiag_recorder.region ^ node),
                        __ATOMIC_RELAXED);
     STORE(pdiag_recorder.region, node);
-    thread->account = account_for(thread, NULL, 0, 1);
+    thread_use_account(thread, account_for(thread, NULL, 0, 1));
 }

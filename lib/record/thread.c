@@ -55,6 +55,10 @@ static struct thread *thread_create(void) {
                           .capacity = (uint32_t)shape->capacity};
         free_space += pool_size(shape);
     }
+    thread->log = CLOSED_LOG;
+    thread->origin = &thread->own_origin;
+    thread->last_link = &thread->no_link;
+    thread->account = account_for(thread, NULL, 0, 1);
     thread->alive = true;
     thread->number = __atomic_fetch_add(&pdiag_recorder.thread_count, 1, __ATOMIC_RELAXED);
     if (thread->number < MOST_THREADS)
@@ -97,7 +101,7 @@ static void thread_exit(void *buffer) {
 
 /* A forked copy of the process records nothing. Its sample ring was not copied. */
 static void stand_aside_in_child(void) {
-    pdiag_recorder.active = pdiag_recorder.measures_mpi = false;
+    recorder_stop();
     if (pdiag_thread)
         sampler_forget(pdiag_thread);
 }
@@ -108,7 +112,7 @@ static void watch_threads(void) {
 }
 
 static void start_timing(struct thread *thread, int64_t now) {
-    thread->since = thread->last_exit = thread->last_logged_exit = thread->step.started = now;
+    thread->since = thread->last_exit = thread->step.started = now;
 }
 
 struct thread *pdiag_thread_attach(bool is_pooled) {
@@ -126,7 +130,7 @@ struct thread *pdiag_thread_attach(bool is_pooled) {
         thread->works_as = DOING_WORK;
         thread->team = NULL;
         thread->team_depth = thread->task_depth = 0;
-        thread->account = account_for(thread, NULL, 0, 1);
+        thread_use_account(thread, account_for(thread, NULL, 0, 1));
         path_cache_clear(thread);
         chores_start(thread);
         start_timing(thread, read_ticks());
@@ -174,15 +178,18 @@ static void thread_clear(struct thread *thread, int64_t now) {
         for (size_t row = 0; row < pool->count; row++)
             memset(pool->rows + row * shape->row_size + shape->sums, 0, shape->sums_size);
     }
-    memset(thread->totals, 0, sizeof thread->totals);
     memset(thread->slices, 0, sizeof thread->slices);
     memset(&thread->step, 0, sizeof thread->step);
     thread->sliced = (struct slice){0};
-    thread->work_ticks = thread->last_contact_work = thread->bytes_out = thread->bytes_in =
-        thread->messages = thread->serial_mark = thread->task_mark = 0;
+    thread->no_link = (struct link){0};
+    thread->last_link = &thread->no_link;
+    thread->work_ticks = thread->other_work_ticks = thread->other_mpi_ticks = 0;
+    thread->bytes_out = thread->bytes_in = thread->messages = thread->unfamiliar_calls = 0;
+    thread->serial_mark = thread->task_mark = 0;
     thread->slice_shift = 0;
     thread->next_chore = 0;
-    thread->call.site = NULL;
+    thread->own_origin.site = NULL;
+    thread->origin = &thread->own_origin;
     start_timing(thread, now);
 }
 

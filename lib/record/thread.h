@@ -3,6 +3,7 @@
 #include "lib/options.h"
 #include "lib/profile/schema.h"
 #include "lib/record/clock.h"
+#include "lib/record/log.h"
 #include "lib/record/pool.h"
 
 /* What a thread is doing. The first three are the program's own work. */
@@ -26,7 +27,8 @@ enum {
     THREAD_SLICES = 256,
     MOST_COUNTERS = 8,
     MOST_TASK_DEPTH = 64,
-    MOST_TEAM_DEPTH = 16
+    MOST_TEAM_DEPTH = 16,
+    HABIT_BUCKET_BITS = 11
 };
 
 /* A module's number in the top 16 bits, and an offset into it. 0 is unknown. */
@@ -90,14 +92,14 @@ struct site {
     struct traffic *last_traffic;
     const struct site *previous;
     struct {
-        int64_t count, gap_ticks, bytes_sent, failed_polls;
+        int64_t gap_ticks, bytes_sent, failed_polls, abandoned_loops;
         int64_t
             poll_ticks; /* in polls here, less that of the polling loops which `classes` holds */
         int64_t supersteps, step_compute_ticks, step_mpi_ticks, step_bytes;
-        /* By the bit length of the time in ticks. A polling loop is one entry. */
-        struct length_class {
+        /* By magnitude_slot() of the time in ticks. A polling loop is one entry. */
+        struct length_sums {
             int64_t count, ticks;
-        } classes[LENGTH_CLASSES];
+        } by_length[64];
     } sums;
     code_t frames[MOST_FRAMES]; /* innermost first */
 };
@@ -109,9 +111,11 @@ struct traffic {
     int64_t comm;
     const void *buffer;
     struct {
-        int64_t count, messages, bytes, ticks;
+        int64_t count, bytes, ticks, extra_messages; /* beyond one for each call */
     } sums;
 };
+
+enum way { WAY_NONE, WAY_IN, WAY_OUT };
 
 /* The rhythm of point-to-point messages with one peer, from which patterns are recognised. The
  * work between two messages is a reply (receive, then send), away (send, then receive) or part of
@@ -120,11 +124,12 @@ struct link {
     uint64_t key;
     int peer, region;
     struct link_sums {
-        int64_t sends, receives, bytes_out, bytes_in, leads, turns, wildcards;
-        int64_t reply_ticks, away_ticks, stream_ticks, longest_reply_ticks, before_send_ticks,
+        int64_t sends, receives, bytes_out, bytes_in, leads, replies, wildcards;
+        int64_t reply_ticks, stream_ticks, longest_reply_ticks, before_send_ticks,
             after_receive_ticks;
-        int64_t first_work, last_work, first_at, last_at, first_was_send, last_was_send;
-        int64_t balance, superstep; /* sends less receives, since that superstep began */
+        int64_t first_work, last_work, first_at, last_at;
+        int64_t superstep, superstep_balance; /* sends less receives, when that superstep began */
+        enum way first_way, last_way;
     } sums;
 };
 
@@ -132,18 +137,26 @@ struct slice {
     int64_t useful_ticks, mpi_ticks, bytes, messages;
 };
 
-/* The MPI call in progress, or the last one. */
-struct call {
+/* Where an MPI call comes from. */
+struct origin {
     struct site *site;
-    const void *frame, *buffer;
-    int64_t enter, exit, gap, bytes, comm;
-    int messages, peer, tag, events;
-    bool logged;
+    struct cached_path *path;
+    const void *frame;
     /* For a job that ends early: what the call was given, which the back end can make sense of. */
     struct awaited {
         uintptr_t comm;
         int peer, request_count; /* the requests are in the thread's scratch memory */
     } awaited;
+};
+
+/* An MPI call that has returned, and what has been noted about it. */
+struct call {
+    struct thread *thread;
+    struct site *site;
+    const void *buffer;
+    int64_t enter, exit, gap, bytes, comm;
+    int messages, peer, tag, events;
+    bool logged;
 };
 
 /* A running task; the implicit task of a team's member is one too. */
@@ -171,31 +184,39 @@ struct team {
 };
 
 struct thread {
-    int64_t since, next_chore, long_ticks;
+    int64_t since, next_chore;
     struct account *account;
     enum activity activity, works_as;
     const uint64_t *ring_head;
     uint64_t ring_tail;
-    int64_t totals[ACTIVITY_COUNT];
-    int64_t forking; /* the construct whose fork ends the present stretch of work, if one does */
-
-    struct call call;
-    struct event_log *log;
-    struct path_cache *paths;
-    struct cached_path *path; /* of the last call */
-    int64_t last_exit, last_logged_exit, work_ticks, bytes_out, bytes_in, messages;
+    const struct origin *origin; /* of the call in progress, or the last: `own_origin` or a habit's */
+    int64_t last_exit; /* of the last call, but for polls that found nothing */
+    int64_t work_ticks, bytes_out, bytes_in, messages;
+    struct link *last_link; /* of the last message, or `no_link` if a superstep has ended since */
     struct {
-        int64_t count, started;
+        int64_t count, started, ended;
         struct site *site;
     } polls;
     struct {
         int64_t started, work_ticks, bytes_out, bytes_in;
     } step;
-    struct link *last_link;
-    int64_t last_contact_work; /* at the last message or superstep */
+    struct event_log log;
+
+    int64_t long_ticks;
+    int64_t other_work_ticks, other_mpi_ticks; /* in all accounts but the present one */
+    int64_t forking; /* the construct whose fork ends the present stretch of work, if one does */
+
+    struct origin own_origin;
+    struct path_cache *paths;
+    int64_t unfamiliar_calls; /* those that no habit knew */
+    bool has_lost_call;       /* one was left without returning, and may yet return */
+    struct link no_link;
     struct pool sites, traffic, links, accounts, constructs, spots, samples, objects;
     void *scratch;
     size_t scratch_size;
+    /* The back end's: see pmpi/habits.h. */
+    struct habit_store *habit_store;
+    struct habit *habits[1 << HABIT_BUCKET_BITS];
 
     struct team *team;
     int team_depth, task_depth;
@@ -224,7 +245,9 @@ enum { MOST_THREADS = 4096 };
 struct recorder {
     bool active, measures_mpi, has_objects;
     int region;
-    uint64_t stamp; /* changes when the region does, or a library is closed */
+    /* Part of every cached key. From its low bits: the region, closed libraries, and from bit 32,
+     * changes that only habits mind. */
+    uint64_t stamp;
     int64_t poll_gap_ticks, started;
     struct options options;
     struct thread *main, *threads[MOST_THREADS];
@@ -254,9 +277,31 @@ HOT int64_t work_in(const int64_t ticks[ACTIVITY_COUNT]) {
     return ticks[DOING_WORK] + ticks[DOING_SINGLE] + ticks[DOING_TASK];
 }
 
+HOT int64_t thread_work(const struct thread *thread) {
+    return thread->other_work_ticks + work_in(thread->account->sums.ticks);
+}
+
+HOT void thread_use_account(struct thread *thread, struct account *account) {
+    const int64_t *old = thread->account->sums.ticks, *new = account->sums.ticks;
+    thread->other_work_ticks += work_in(old) - work_in(new);
+    thread->other_mpi_ticks += old[DOING_MPI] - new[DOING_MPI];
+    thread->account = account;
+}
+
+/* Call when something that a habit has remembered may no longer hold. Async-signal-safe. */
+HOT void forget_habits(void) {
+    __atomic_fetch_add(&pdiag_recorder.stamp, UINT64_C(1) << 32, __ATOMIC_RELAXED);
+}
+
+HOT void recorder_stop(void) {
+    STORE(pdiag_recorder.measures_mpi, false);
+    STORE(pdiag_recorder.active, false);
+    forget_habits();
+}
+
 /* The site or construct that ends the present stretch of work; 0 at the end of the run. */
 HOT int64_t stretch_end(const struct thread *thread) {
-    return thread->forking ? thread->forking : thread->call.site ? thread->call.site->id : 0;
+    return thread->forking ? thread->forking : thread->origin->site ? thread->origin->site->id : 0;
 }
 
 /* Gives this thread a buffer: a finished thread's if there is one. NULL if there is no room. */
@@ -272,15 +317,25 @@ int64_t thread_book_chore(struct thread *thread, int64_t started);
 /* The slow work that a switch sometimes has to do. Returns `now` plus the time that it took. */
 EXPORT int64_t pdiag_thread_chores(struct thread *thread, int64_t now, int64_t spent);
 
+HOT bool chores_are_due(const struct thread *thread, int64_t now) {
+    return UNLIKELY(now >= thread->next_chore) ||
+           UNLIKELY(LOAD(*thread->ring_head) != thread->ring_tail);
+}
+
 /* Books the time since the last switch, and starts a new activity. Returns when that began. */
-HOT int64_t thread_switch(struct thread *thread, int64_t now, enum activity next) {
+HOT int64_t thread_switch_from(struct thread *thread, int64_t now, enum activity past,
+                               enum activity next) {
     int64_t spent = now - thread->since;
-    thread->account->sums.ticks[thread->activity] += spent;
-    thread->totals[thread->activity] += spent;
-    if (UNLIKELY(spent >= thread->long_ticks || now >= thread->next_chore ||
-                 LOAD(*thread->ring_head) != thread->ring_tail))
+    thread->account->sums.ticks[past] += spent;
+    if (chores_are_due(thread, now)) {
+        thread->activity = past;
         now = pdiag_thread_chores(thread, now, spent);
+    }
     thread->since = now;
     thread->activity = next;
     return now;
+}
+
+HOT int64_t thread_switch(struct thread *thread, int64_t now, enum activity next) {
+    return thread_switch_from(thread, now, thread->activity, next);
 }

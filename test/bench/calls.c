@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum way { PLAIN, CLOCKED, WRAPPED, WAYS };
-enum { MOST_BATCHES = 301 };
+enum { MOST_BATCHES = 301, MOST_TAG = 32767 };
 
 static int value, rank, ranks;
 static volatile int64_t sink;
@@ -24,13 +24,43 @@ static volatile int64_t sink;
 
 /* Each returns the calls that it made. */
 
-static int message_to_self(enum way way) {
+static inline __attribute__((always_inline)) int tagged_message(enum way way, int tag) {
     MPI_Request request;
     int received;
-    CALL(way, Irecv, &received, 1, MPI_INT, rank, 0, MPI_COMM_WORLD, &request)
-    CALL(way, Send, &value, 1, MPI_INT, rank, 0, MPI_COMM_WORLD)
+    CALL(way, Irecv, &received, 1, MPI_INT, rank, tag, MPI_COMM_WORLD, &request)
+    CALL(way, Send, &value, 1, MPI_INT, rank, tag, MPI_COMM_WORLD)
     CALL(way, Wait, &request, MPI_STATUS_IGNORE)
     return 3;
+}
+
+static int message_to_self(enum way way) {
+    return tagged_message(way, 0);
+}
+
+static int message_with_new_tag(enum way way) {
+    static int tag;
+    tag = tag % MOST_TAG + 1;
+    return tagged_message(way, tag);
+}
+
+static int message_from_anyone(enum way way) {
+    int received;
+    MPI_Request request;
+    CALL(way, Irecv, &received, 1, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &request)
+    CALL(way, Rsend, &value, 1, MPI_INT, rank, 0, MPI_COMM_WORLD)
+    CALL(way, Wait, &request, MPI_STATUS_IGNORE)
+    return 3;
+}
+
+static int halo_to_self(enum way way) {
+    MPI_Request requests[4];
+    int received[2];
+    for (int side = 0; side < 2; side++)
+        CALL(way, Irecv, &received[side], 1, MPI_INT, rank, side, MPI_COMM_WORLD, &requests[side])
+    for (int side = 0; side < 2; side++)
+        CALL(way, Isend, &value, 1, MPI_INT, rank, side, MPI_COMM_WORLD, &requests[2 + side])
+    CALL(way, Waitall, 4, requests, MPI_STATUSES_IGNORE)
+    return 5;
 }
 
 static int allreduce(enum way way) {
@@ -49,10 +79,6 @@ static __attribute__((noinline)) double batch(int (*calls)(enum way), enum way w
     return (PMPI_Wtime() - started) * 1e9 / count;
 }
 
-static int rising(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static void measure(const char *name, int (*calls)(enum way), int depth, int batches, int rounds) {
     double added[WAYS][MOST_BATCHES];
     for (int i = 0; i < batches; i++) {
@@ -60,11 +86,8 @@ static void measure(const char *name, int (*calls)(enum way), int depth, int bat
         for (enum way way = CLOCKED; way < WAYS; way++)
             added[way][i] = batch(calls, way, depth, rounds) - plain;
     }
-    for (enum way way = CLOCKED; way < WAYS; way++)
-        qsort(added[way], (size_t)batches, sizeof(double), rising);
-    if (!rank)
-        printf("cost %s %.2f\ncost %s_clock %.2f\n", name, added[WRAPPED][batches / 2], name,
-               added[CLOCKED][batches / 2]);
+    for (int i = 0; i < batches && !rank; i++)
+        printf("cost %s %.2f\ncost %s_clock %.2f\n", name, added[WRAPPED][i], name, added[CLOCKED][i]);
 }
 
 /* One way, in nanoseconds. */
@@ -97,7 +120,10 @@ int main(int count, char **arguments) {
         /* The first 90,000 calls fit in the log, so each of them is logged. */
         measure("call_logged", message_to_self, 0, 101, 300);
         measure("call", message_to_self, 0, MOST_BATCHES, 1000);
-        measure("call_depth_20", message_to_self, 20, MOST_BATCHES, 1000);
+        measure("call_depth_20", message_to_self, 20, 101, 1000);
+        measure("call_new_tag", message_with_new_tag, 0, 101, 1000);
+        measure("call_unusual", message_from_anyone, 0, 101, 1000);
+        measure("halo", halo_to_self, 0, 101, 600);
         measure("allreduce", allreduce, 0, 101, 1000);
     } else if (strcmp(arguments[1], "network") == 0) {
         measure_network();

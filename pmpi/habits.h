@@ -1,0 +1,250 @@
+/* Most calls repeat an earlier one: the same call path, communicator and peer. A habit keeps
+ * the rows and counters that such a call leads to, so that a repeat looks nothing up. It records
+ * just what notes.h would. A wrapper runs habit_enter(), the real call, habit_returned(), then a
+ * repeat_ note. */
+#pragma once
+#include "lib/record/calls.h"
+#include "pmpi/requests.h"
+
+/* One message's way, or a collective's. */
+struct route {
+    struct operation operation;
+    struct channel channel;
+    struct link *link;
+};
+
+enum { FRAME_ALIGNMENT = 16 };
+
+/* What has to be the same for a call to be a repeat, apart from its call path. */
+struct signature {
+    uintptr_t place; /* the wrapper's frame, plus its number among the habits in the table */
+    uint64_t stamp;
+    uint64_t handles[2];
+    int numbers[2];
+};
+
+struct habit {
+    struct origin origin; /* first, so that a thread's origin leads back here */
+    struct signature signature;
+    const struct stack_word *words, *words_end; /* its path's */
+    struct habit *next; /* in its bucket */
+    struct traffic *traffic;
+    int64_t least_bytes, size_count; /* the sizes that belong in that row */
+    int64_t type_size;               /* 0 for a derived type, whose handle may come to mean another */
+    MPI_Datatype type;
+    bool ends_superstep;
+    struct route route, second_route; /* the second is MPI_Sendrecv's receive */
+    struct call model;                /* the call that it was learnt from */
+};
+
+/* habits.c. A habit to fill in and keep, or NULL. */
+struct habit *habit_draft(const struct call *call, const struct signature *signature);
+void habit_keep(struct thread *thread, struct habit *habit);
+/* Each fills in a route, from the arguments of a call that succeeded. False if it cannot be kept. */
+bool learn_send(struct habit *habit, const void *buffer, MPI_Datatype type, int dest,
+                int tag, MPI_Comm comm);
+bool learn_receive(struct habit *habit, struct route *route, const void *buffer, int source, int tag,
+                   MPI_Comm comm);
+bool learn_wait(struct habit *habit);
+bool learn_collective(struct habit *habit, MPI_Comm comm, struct volume volume, int64_t count,
+                      MPI_Datatype type);
+__attribute__((cold)) void habit_change_size(struct habit *habit, int64_t bytes);
+/* Ends a call that failed, with no notes. Returns `error`. */
+__attribute__((cold)) int habit_fail(const struct habit *habit, int error);
+__attribute__((cold)) void habit_leave_cancelled(struct call *call, const struct route *route);
+
+/* Some calls never become habits, or never repeat. So a path's calls are tried at first, and then
+ * only now and again. */
+HOT bool habit_is_worth_trying(const struct thread *thread) {
+    enum { EVERY = 64 };
+    uint64_t tries = thread->own_origin.path->habit_tries++;
+    return UNLIKELY(tries < EVERY || tries % EVERY == 0);
+}
+
+HOT const uintptr_t *frame_of(const struct signature *call) {
+    return (const uintptr_t *)(call->place & -(uintptr_t)FRAME_ALIGNMENT);
+}
+
+HOT uint64_t signature_hash(const struct signature *call, const uintptr_t *frame) {
+    uint64_t sum = frame[1] + call->place + call->stamp + call->handles[0];
+    return key_with(sum, (uint32_t)call->numbers[0] * 0x2c1b3c6dU + (uint32_t)call->numbers[1] * 0x297a2d39U);
+}
+
+HOT struct habit **habit_bucket(struct thread *thread, const struct signature *call, const void *frame) {
+    return &thread->habits[signature_hash(call, frame) >> (64 - HABIT_BUCKET_BITS)];
+}
+
+/* The counts say how many of the handles and numbers this function has. */
+HOT bool signatures_match(const struct signature *known, const struct signature *call,
+                          int handle_count, int number_count) {
+#define SAME(field) LIKELY(known->field == call->field)
+    return SAME(place) && SAME(stamp) && SAME(handles[0]) &&
+           (handle_count < 2 || SAME(handles[1])) && (number_count < 1 || SAME(numbers[0])) &&
+           (number_count < 2 || SAME(numbers[1]));
+#undef SAME
+}
+
+/* Whether a habit may take a call that starts now. If so, the time until now has been booked. */
+HOT bool habits_may_start(struct thread *thread, int64_t now) {
+    if (UNLIKELY(!thread) || UNLIKELY(thread->activity == DOING_MPI) ||
+        UNLIKELY(thread->polls.count) || chores_are_due(thread, now))
+        return false;
+    thread->account->sums.ticks[thread->activity] += now - thread->since;
+    thread->since = now;
+    return true;
+}
+
+/* The habit that now has the call, or NULL. */
+HOT struct habit *habit_enter(struct thread *thread, const struct signature *call, const void *frame, int handle_count, int number_count) {
+    for (struct habit *habit = *habit_bucket(thread, call, frame); LIKELY(habit); habit = habit->next)
+        if (signatures_match(&habit->signature, call, handle_count, number_count) &&
+            LIKELY(words_match(habit->words, habit->words_end))) {
+            thread->origin = &habit->origin;
+            thread->activity = DOING_MPI;
+            return habit;
+        }
+    return NULL;
+}
+
+HOT void habit_returned(struct call *call, const struct habit *habit) {
+    struct thread *thread = habit->model.thread;
+    call_set(call, thread, habit->origin.site, thread->since, read_ticks());
+    thread_switch_from(thread, call->exit, DOING_MPI, thread->works_as);
+    call_add_work(call, call->enter - thread->last_exit);
+    call_add_span(call);
+}
+
+HOT void habit_add_traffic(struct call *call, struct habit *habit) {
+    int64_t bytes = mean_message_bytes(call);
+    if (UNLIKELY((uint64_t)(bytes - habit->least_bytes) >= (uint64_t)habit->size_count))
+        habit_change_size(habit, bytes);
+    traffic_add_call(habit->traffic, call);
+}
+
+HOT void repeat_link(const struct call *call, const struct route *route, int flags, int64_t bytes) {
+    if (way_of(flags))
+        link_add_message(call->thread, route->link, way_of(flags), bytes, call->exit);
+}
+
+/* The whole of a call with one message. */
+HOT void repeat_message(struct call *call, struct habit *habit, int flags, uint32_t key,
+                        int64_t bytes) {
+    call_count_message(call, flags, bytes);
+    habit_add_traffic(call, habit);
+    repeat_link(call, &habit->route, flags, bytes);
+    if (call_ask_log(call))
+        call_log(call, flags, habit->route.operation.peer, key, bytes);
+}
+
+HOT void repeat_request(MPI_Request request, const struct route *route, uint32_t key,
+                        int64_t bytes) {
+    struct request_slot *slot = request_set(HANDLE(request));
+    bool is_at_hand = LIKELY(!threads_share_mpi) && LIKELY(slot->handle == HANDLE(request));
+    if (is_at_hand)
+        slot->is_pending = true;
+    else if (!(slot = request_claim(request)))
+        return;
+    memcpy(&slot->operation, &route->operation, offsetof(struct operation, bytes));
+    slot->operation.key = key;
+    slot->operation.bytes = bytes;
+    if (!is_at_hand)
+        request_release(slot);
+}
+
+HOT void route_change_tag(struct route *route, int tag) {
+    struct operation *message = &route->operation;
+    message->tag = tag;
+    route->channel = channel_of(message->peer, message->flags & EVENT_SEND, message->comm, tag);
+}
+
+/* `route` is the one whose tag the traffic row shows. */
+HOT void habit_change_tag(struct habit *habit, struct route *route, int tag) {
+    route_change_tag(route, tag);
+    habit->model.tag = tag;
+    if (habit->size_count && habit->traffic->tag != -1)
+        habit->size_count = 0; /* so that the row is looked up, and sees the new tag */
+}
+
+/* What the table names for entering. Many programs count their tags up, so a habit follows them. */
+
+HOT void follow_tag(struct habit *habit, int tag) {
+    if (UNLIKELY(habit->route.operation.tag != tag))
+        habit_change_tag(habit, &habit->route, tag);
+}
+
+HOT void follow_tags(struct habit *habit, int send_tag, int receive_tag) {
+    if (UNLIKELY(habit->route.operation.tag != send_tag))
+        route_change_tag(&habit->route, send_tag);
+    if (UNLIKELY(habit->second_route.operation.tag != receive_tag))
+        habit_change_tag(habit, &habit->second_route, receive_tag);
+}
+
+HOT void take_request(struct habit *habit, struct pending pending) {
+    STORE(pending.slot->is_pending, false);
+    follow_tag(habit, pending.tag);
+}
+
+HOT int64_t habit_bytes(const struct habit *habit, int64_t count) {
+    return LIKELY(habit->type_size) ? count * habit->type_size : bytes_of(count, habit->type);
+}
+
+/* The notes that the table names. Each ends the call. */
+
+enum { WHOLE_SEND = EVENT_SEND | EVENT_STARTS | EVENT_COMPLETES, WHOLE_RECEIVE = EVENT_RECEIVE | EVENT_STARTS | EVENT_COMPLETES };
+
+HOT void repeat_send(struct call *call, struct habit *habit, int64_t count) {
+    int64_t bytes = habit_bytes(habit, count);
+    repeat_message(call, habit, WHOLE_SEND, channel_number(habit->route.channel, 1), bytes);
+}
+
+HOT void repeat_isend(struct call *call, struct habit *habit, int64_t count, MPI_Request request) {
+    int64_t bytes = habit_bytes(habit, count);
+    uint32_t key = channel_number(habit->route.channel, 1);
+    repeat_request(request, &habit->route, key, bytes);
+    repeat_message(call, habit, EVENT_SEND | EVENT_STARTS, key, bytes);
+}
+
+HOT void repeat_recv(struct call *call, struct habit *habit, const MPI_Status *status) {
+    repeat_message(call, habit, WHOLE_RECEIVE, channel_number(habit->route.channel, 1), status_bytes(status));
+}
+
+HOT void repeat_irecv(struct call *call, struct habit *habit, MPI_Request request) {
+    uint32_t key = channel_number(habit->route.channel, 1);
+    repeat_request(request, &habit->route, key, 0);
+    repeat_message(call, habit, EVENT_RECEIVE | EVENT_STARTS, key, 0);
+}
+
+HOT void repeat_sendrecv(struct call *call, struct habit *habit, int64_t count, const MPI_Status *status) {
+    const struct route *out = &habit->route, *in = &habit->second_route;
+    int64_t sent = habit_bytes(habit, count), received = status_bytes(status);
+    call_count_message(call, WHOLE_SEND, sent);
+    call_count_message(call, WHOLE_RECEIVE, received);
+    habit_add_traffic(call, habit);
+    repeat_link(call, out, WHOLE_SEND, sent);
+    repeat_link(call, in, WHOLE_RECEIVE, received);
+    uint32_t out_key = channel_number(out->channel, 1), in_key = channel_number(in->channel, 1);
+    if (call_ask_log(call)) {
+        call_log(call, WHOLE_SEND, out->operation.peer, out_key, sent);
+        call_log(call, WHOLE_RECEIVE, in->operation.peer, in_key, received);
+    }
+}
+
+HOT void repeat_wait(struct call *call, struct habit *habit, struct pending pending,
+                     const MPI_Status *status) {
+    if (habit->route.operation.flags & EVENT_SEND)
+        repeat_message(call, habit, EVENT_SEND | EVENT_COMPLETES, pending.key, pending.bytes);
+    else if (LIKELY(!status_cancelled(status)))
+        repeat_message(call, habit, EVENT_RECEIVE | EVENT_COMPLETES, pending.key, status_bytes(status));
+    else
+        habit_leave_cancelled(COPY_OF(call), &habit->route);
+}
+
+HOT void repeat_collective(struct call *call, struct habit *habit) {
+    const struct operation *operation = &habit->route.operation;
+    uint32_t key = collective_key(operation->comm, habit->route.channel.count);
+    call_ask_log(call);
+    call_collective(call, operation, key, EVENT_STARTS | EVENT_COMPLETES);
+    habit_add_traffic(call, habit);
+    if (habit->ends_superstep)
+        call_ends_superstep(call);
+}
