@@ -1,7 +1,7 @@
 /* Wrappers for libgomp's entry points, which has no OMPT, and for libomp's loop dispatch.
  * Every argument of these functions is an integer or a pointer, so each shape passes words on. */
 #include "lib/front/parts.h"
-#include "ompt/model.h"
+#include "ompt/tasks.h"
 
 #include <dlfcn.h>
 
@@ -34,7 +34,7 @@ struct fork {
 
 static void run_member(void *argument) {
     const struct fork *fork = argument;
-    team_enter(fork->team, fork->forked, thread_number(), thread_count());
+    team_enter(fork->team, fork->forked, read_ticks(), thread_number(), thread_count());
     fork->body(fork->data);
     struct thread *thread = model_member();
     if (thread && fork->team)

@@ -15,16 +15,20 @@ HOT struct thread *model_member(void) {
     return thread && thread->team ? thread : NULL;
 }
 
-HOT int64_t model_switch(struct thread *thread, enum activity next) {
+HOT int64_t model_switch_at(struct thread *thread, int64_t now, enum activity next) {
     thread->account->sums.team_events++;
-    return thread_switch(thread, read_ticks(), next);
+    return thread_switch(thread, now, next);
+}
+
+HOT int64_t model_switch(struct thread *thread, enum activity next) {
+    return model_switch_at(thread, read_ticks(), next);
 }
 
 /* teams.c. `outlined` is the construct's body if that is known; `caller` is a return address.
  * A NULL team is one that is not measured. */
 struct team *team_fork(const char *runtime, const void *outlined, const void *caller);
 /* `forked` is the team's own, passed by value so that a worker need not fetch it. */
-void team_enter(struct team *team, int64_t forked, int number, int size);
+void team_enter(struct team *team, int64_t forked, int64_t now, int number, int size);
 /* This member has run out of its own work. It may still run tasks. */
 void team_await_join(struct thread *thread);
 void team_join(struct team *team);
@@ -35,22 +39,12 @@ void single_begin(struct thread *thread);
 void single_end(struct thread *thread);
 void lock_wait_begin(struct thread *thread);
 void lock_wait_end(struct thread *thread, const void *return_address);
-struct spot *spot_for(struct thread *thread, enum spot_kind kind, const void *address,
-                      const void *caller);
+struct spot *spot_learn(struct thread *thread, uint64_t key, enum spot_kind kind, const void *address, const void *caller);
 
-/* tasks.c. A ticket is 64 bits that travel with a task from its creation to its start. */
-enum { TICKET_IS_WAITING = 1 };
-void tasks_start_implicit(struct thread *thread);
-/* Brings the running task's span up to date. */
-int64_t task_span(struct thread *thread);
-uint64_t task_create(struct thread *thread, struct spot *spot);
-/* A ticket for a task whose parent is not known. */
-uint64_t task_ticket(void);
-/* Returns the depth of the thread's stack of tasks, which task_stop() takes. */
-int task_start(struct thread *thread, uint64_t ticket);
-/* Stops the tasks from that depth on. Returns a ticket with which the last could go on. */
-uint64_t task_stop(struct thread *thread, int depth);
-void taskwait_begin(struct thread *thread);
-void taskwait_end(struct thread *thread);
-/* The running task is over, as far as its children go. */
-void task_close(struct thread *thread);
+/* NULL if the table is full. */
+HOT struct spot *spot_for(struct thread *thread, enum spot_kind kind, const void *address,
+                          const void *caller) {
+    uint64_t key = key_with(key_with(0, (uintptr_t)address + kind), (uint64_t)thread->account->construct);
+    struct spot *spot = thread->last_spot;
+    return LIKELY(spot && spot->key == key) ? spot : (thread->last_spot = spot_learn(thread, key, kind, address, caller));
+}

@@ -1,4 +1,4 @@
-#include "ompt/model.h"
+#include "ompt/tasks.h"
 
 #include "lib/job/job.h"
 #include "lib/record/modules.h"
@@ -44,8 +44,7 @@ static struct construct *learn_construct(struct thread *thread, uint64_t key, co
 static struct construct *construct_for(struct thread *thread, const void *outlined,
                                        const void *caller, int level) {
     uint64_t stamp = LOAD(pdiag_recorder.stamp);
-    uint64_t key = hash_mix((uintptr_t)(outlined ? outlined : caller),
-                            stamp % MOST_REGIONS << 8 | (uint64_t)level);
+    uint64_t key = key_with(key_with(0, (uintptr_t)(outlined ? outlined : caller)), stamp % MOST_REGIONS << 8 | (uint64_t)level);
     struct construct *construct = pool_find(&thread->constructs, key);
     if (LIKELY(construct && construct->stamp == stamp))
         return construct;
@@ -96,8 +95,12 @@ struct team *team_fork(const char *runtime, const void *outlined, const void *ca
     return team;
 }
 
-void team_enter(struct team *team, int64_t forked, int number, int size) {
-    struct thread *thread = pdiag_thread ? pdiag_thread : pdiag_thread_attach(true);
+void team_enter(struct team *team, int64_t forked, int64_t now, int number, int size) {
+    struct thread *thread = pdiag_thread;
+    if (UNLIKELY(!thread)) {
+        thread = pdiag_thread_attach(true);
+        now = read_ticks();
+    }
     if (!thread || !LOAD(pdiag_recorder.active))
         return;
     if (!team) {
@@ -120,7 +123,7 @@ void team_enter(struct team *team, int64_t forked, int number, int size) {
     thread->activity = DOING_START;
     thread->since = forked;
     thread->works_as = DOING_WORK;
-    model_switch(thread, DOING_WORK);
+    model_switch_at(thread, now, DOING_WORK);
     tasks_start_implicit(thread);
 }
 
@@ -183,10 +186,9 @@ void single_end(struct thread *thread) {
     task_close(thread);
 }
 
-struct spot *spot_for(struct thread *thread, enum spot_kind kind, const void *address,
+struct spot *spot_learn(struct thread *thread, uint64_t key, enum spot_kind kind, const void *address,
                       const void *caller) {
     const struct account *account = thread->account;
-    uint64_t key = hash_mix((uintptr_t)address + kind, (uint64_t)account->construct);
     struct spot *spot = pool_find(&thread->spots, key);
     if (LIKELY(spot) || !(spot = pool_add(&thread->spots, key, 0)))
         return spot;

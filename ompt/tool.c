@@ -2,7 +2,7 @@
 #include "lib/front/parts.h"
 #include "lib/job/job.h"
 #include "lib/record/chores.h"
-#include "ompt/model.h"
+#include "ompt/tasks.h"
 
 #include <omp-tools.h>
 #include <stdlib.h>
@@ -76,17 +76,17 @@ static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parall
     bool is_program_start = flags & ompt_task_initial && !(parallel && parallel->ptr);
     if (endpoint != ompt_scope_begin || is_program_start)
         return;
+    int64_t now = read_ticks();
     union fork_bits fork = {.value = number ? parallel->value : 0};
     if (fork.is_measured) {
-        int64_t near = read_ticks();
-        int64_t earlier = (int64_t)(((uint64_t)near - fork.forked) << 17) >> 17;
-        team_enter(&pdiag_recorder.threads[fork.thread]->teams[fork.depth], near - earlier,
+        int64_t earlier = (int64_t)(((uint64_t)now - fork.forked) << 17) >> 17;
+        team_enter(&pdiag_recorder.threads[fork.thread]->teams[fork.depth], now - earlier, now,
                    (int)number, (int)size);
     } else if (!number && thread && thread->measured_forks & 1 && thread->team_depth) {
         struct team *team = &thread->teams[thread->team_depth - 1];
-        team_enter(team, team->forked, 0, (int)size);
+        team_enter(team, team->forked, now, 0, (int)size);
     } else {
-        team_enter(NULL, 0, (int)number, (int)size);
+        team_enter(NULL, 0, now, (int)number, (int)size);
     }
     if ((thread = model_member()))
         task->value = (uint64_t)thread->task_depth << 1;
@@ -100,7 +100,7 @@ static void on_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, omp
     if (!thread || kind == ompt_sync_region_reduction)
         return;
     if (kind == ompt_sync_region_taskwait || kind == ompt_sync_region_taskgroup)
-        (begins ? taskwait_begin : taskwait_end)(thread);
+        begins ? taskwait_begin(thread) : taskwait_end(thread);
     else if (begins)
         barrier_begin(thread);
     else if (parallel)
@@ -139,8 +139,7 @@ static void on_lock_acquired(ompt_mutex_t kind, ompt_wait_id_t lock, const void 
     struct thread *thread = model_member();
     if (!thread || lock_asked < thread->since)
         return;
-    thread->account->sums.team_events++;
-    thread_switch(thread, lock_asked, DOING_LOCK);
+    model_switch_at(thread, lock_asked, DOING_LOCK);
     lock_wait_end(thread, caller);
 }
 
@@ -162,8 +161,7 @@ static void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_
         now = thread_switch(thread, now - LOAD(creation_ticks) / 2, DOING_TASK_CREATION) +
               LOAD(creation_ticks) / 2;
     thread->activity = DOING_TASK_CREATION;
-    thread->account->sums.team_events++;
-    thread_switch(thread, now, thread->works_as);
+    model_switch_at(thread, now, thread->works_as);
     task->value = task_create(
         thread, layer_is_on(LAYER_RUNTIME) ? spot_for(thread, SPOT_TASK, caller, caller) : NULL);
 }

@@ -77,6 +77,8 @@ static struct thread *thread_reuse(bool is_pooled) {
 }
 
 void threads_add_busy(int count) {
+    if (!count)
+        return;
     int busy = __atomic_add_fetch(&pdiag_recorder.busy_threads, count, __ATOMIC_RELAXED);
     int peak = LOAD(pdiag_recorder.peak_threads);
     while (busy > peak && !__atomic_compare_exchange_n(&pdiag_recorder.peak_threads, &peak, busy,
@@ -143,32 +145,33 @@ struct thread *pdiag_thread_attach(bool is_pooled) {
     return pdiag_thread = thread;
 }
 
-struct account *account_for(struct thread *thread, const struct team *team, int number, int size) {
+static struct account *account_add(struct thread *thread, uint64_t key, const struct team *team, int64_t ancestry, int region, int size) {
     enum { RESERVED = 512 };
-    struct account role = {.region = team ? team->region : LOAD(pdiag_recorder.region),
-                           .team_size = size};
-    if (team) {
-        role.construct = team->id;
-        role.code = team->code;
-        role.level = team->level;
-        role.ancestry = team->ancestry;
-        if (team->level <= MOST_LEVELS)
-            role.ancestry |= least(number, (1 << ANCESTRY_BITS) - 1)
-                             << (team->level - 1) * ANCESTRY_BITS;
-    }
-    role.key = hash_mix(hash_mix((uint64_t)role.construct, (uint64_t)role.ancestry),
-                        (uint64_t)role.region << 32 | (uint64_t)size);
-    struct account *account = pool_find(&thread->accounts, role.key);
-    if (account)
-        return account;
-    account = pool_add(&thread->accounts, role.key, team ? RESERVED : 0);
+    struct account *account = pool_add(&thread->accounts, key, team ? RESERVED : 0);
     if (!account) {
         STORE(pdiag_recorder.folded, true);
         return team ? account_for(thread, NULL, 0, 1) : thread->account;
     }
-    role.cpu = sched_getcpu();
-    *account = role;
+    account->ancestry = ancestry;
+    account->region = region;
+    account->team_size = size;
+    account->cpu = sched_getcpu();
+    if (team) {
+        account->construct = team->id;
+        account->code = team->code;
+        account->level = team->level;
+    }
     return account;
+}
+
+struct account *account_for(struct thread *thread, const struct team *team, int number, int size) {
+    int region = team ? team->region : LOAD(pdiag_recorder.region);
+    int64_t ancestry = team ? team->ancestry : 0;
+    if (team && team->level <= MOST_LEVELS)
+        ancestry |= least(number, (1 << ANCESTRY_BITS) - 1) << (team->level - 1) * ANCESTRY_BITS;
+    uint64_t key = key_with(key_with(key_with(0, (uint64_t)ancestry), (uint64_t)size), (uint64_t)(team ? team->id : region));
+    struct account *account = pool_find(&thread->accounts, key);
+    return LIKELY(account) ? account : account_add(thread, key, team, ancestry, region, size);
 }
 
 static void thread_clear(struct thread *thread, int64_t now) {

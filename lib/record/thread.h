@@ -221,7 +221,7 @@ struct thread {
     struct team *team;
     int team_depth, task_depth;
     uint64_t measured_forks; /* a bit for each open fork, innermost lowest */
-    struct spot *loop;
+    struct spot *loop, *last_spot;
     const void *loop_address;
     int64_t serial_mark, task_mark;
     int64_t last_construct;

@@ -1,0 +1,158 @@
+/* Tasks: their time, and the span, which is the longest chain of work that had to run in order.
+ * A task can be shorter than a microsecond, so all this is inlined into the event sources. */
+#pragma once
+#include "ompt/model.h"
+
+/* 64 bits that travel with a task from its creation to its start. The span is in 256s of ticks. */
+struct ticket {
+    uint64_t is_waiting : 1, generation : 6, parent_thread : 12, parent_depth : 6, span : 39;
+};
+enum { TICKET_IS_WAITING = 1, SPAN_SHIFT = 8, NO_PARENT = MOST_TASK_DEPTH - 1, MOST_GENERATIONS = 63 };
+
+union ticket_bits {
+    struct ticket fields;
+    uint64_t bits;
+};
+
+HOT struct task_frame *running_task(struct thread *thread) {
+    return &thread->tasks[least(thread->task_depth, MOST_TASK_DEPTH - 1)];
+}
+
+HOT struct ticket origin_of(const struct task_frame *task) {
+    return (union ticket_bits){.bits = task->origin}.fields;
+}
+
+HOT void raise_to(int64_t *shared, int64_t value) {
+    int64_t seen = LOAD(*shared);
+    while (value > seen && !__atomic_compare_exchange_n(shared, &seen, value, true,
+                                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        continue;
+}
+
+HOT void open_frame(struct task_frame *task, uint64_t ticket) {
+    task->origin = ticket;
+    task->span = task->started_span = (int64_t)origin_of(task).span << SPAN_SHIFT;
+    task->joined_span = 0;
+    task->has_children = false;
+}
+
+HOT void tasks_start_implicit(struct thread *thread) {
+    open_frame(running_task(thread), 0);
+    thread->task_mark = thread_work(thread);
+}
+
+/* Brings the running task's span up to date. */
+HOT int64_t task_span(struct thread *thread) {
+    int64_t work = thread_work(thread), more = work - thread->task_mark;
+    thread->task_mark = work;
+    return running_task(thread)->span += more;
+}
+
+/* While generation g of a binary tree splits or merges, 2^g threads at most have work. */
+HOT int64_t idle_thread_ticks(const struct thread *thread, const struct task_frame *task,
+                              int64_t ticks) {
+    int generation = (int)least(origin_of(task).generation, 20);
+    return ticks * most(thread->account->team_size - (1 << generation), 0) >> generation;
+}
+
+/* A ticket for a task whose parent is not known. */
+HOT uint64_t task_ticket(void) {
+    return (union ticket_bits){
+        .fields = {.is_waiting = 1, .generation = 1, .parent_depth = NO_PARENT}}
+        .bits;
+}
+
+HOT uint64_t task_create(struct thread *thread, struct spot *spot) {
+    struct task_frame *parent = running_task(thread);
+    struct account *account = thread->account;
+    int64_t span = task_span(thread), generation = origin_of(parent).generation;
+    if (!parent->has_children) {
+        account->sums.split_ticks += idle_thread_ticks(thread, parent, span - parent->started_span);
+        STORE(parent->children_span, 0);
+        parent->has_children = true;
+    }
+    parent->joined_span = 0;
+    account->sums.tasks++;
+    if (spot)
+        spot->sums.count++;
+    /* Telling a parent costs a shared write, which tasks from a mere loop are spared. */
+    bool tells_parent = generation || account->sums.tasks < 1024 || account->sums.task_depth > 1;
+    return (union ticket_bits){
+        .fields = {.is_waiting = 1,
+                   .generation = (uint64_t)least(generation + 1, MOST_GENERATIONS),
+                   .parent_thread = (uint64_t)thread->number,
+                   .span = (uint64_t)span >> SPAN_SHIFT,
+                   .parent_depth = (uint64_t)(tells_parent ? parent - thread->tasks : NO_PARENT)}}
+        .bits;
+}
+
+/* Returns the depth of the thread's stack of tasks, which task_stop() takes. */
+HOT int task_start(struct thread *thread, uint64_t ticket) {
+    enum activity resumes = thread->activity, works_as = thread->works_as;
+    model_switch(thread, thread->works_as = DOING_TASK);
+    task_span(thread);
+    thread->account->sums.tasks_run++;
+    int depth = ++thread->task_depth;
+    if (LIKELY(depth < MOST_TASK_DEPTH)) {
+        struct task_frame *task = &thread->tasks[depth];
+        open_frame(task, ticket);
+        task->resumes = resumes;
+        task->works_as = works_as;
+        if (UNLIKELY(origin_of(task).generation > thread->account->sums.task_depth))
+            thread->account->sums.task_depth = origin_of(task).generation;
+    }
+    return depth;
+}
+
+/* The running task is over, as far as its children go. */
+HOT void task_close(struct thread *thread) {
+    struct task_frame *task = running_task(thread);
+    int64_t span = task_span(thread), longest = LOAD(thread->team->span);
+    /* A slightly longer chain is not worth a write that every thread of the team contends for. */
+    enum { NOTABLE_TICKS = 1 << 14, NOTABLE_SHIFT = 7 };
+    if (UNLIKELY(span > longest + NOTABLE_TICKS + (longest >> NOTABLE_SHIFT)) && (task->has_children || task->origin))
+        raise_to(&thread->team->span, span);
+    if (!task->has_children)
+        return;
+    if (task->joined_span)
+        thread->account->sums.merge_ticks += idle_thread_ticks(thread, task, span - task->joined_span);
+    task->joined_span = 0;
+    task->has_children = false;
+}
+
+/* Stops the tasks from that depth on. Returns a ticket with which the last could go on. */
+HOT uint64_t task_stop(struct thread *thread, int depth) {
+    if (UNLIKELY(depth > thread->task_depth || depth < 1))
+        return task_ticket();
+    if (UNLIKELY(depth >= MOST_TASK_DEPTH)) {
+        model_switch(thread, DOING_TASK);
+        thread->task_depth = depth - 1;
+        return task_ticket();
+    }
+    struct task_frame *task = &thread->tasks[depth];
+    model_switch(thread, task->resumes);
+    thread->task_depth = depth;
+    task_close(thread);
+    thread->works_as = task->works_as;
+    thread->task_depth = depth - 1;
+    union ticket_bits ticket = {.bits = task->origin};
+    if (ticket.fields.parent_depth != NO_PARENT) {
+        struct thread *parent =
+            __atomic_load_n(&pdiag_recorder.threads[ticket.fields.parent_thread], __ATOMIC_ACQUIRE);
+        if (parent)
+            raise_to(&parent->tasks[ticket.fields.parent_depth].children_span, task->span);
+    }
+    ticket.fields.span = (uint64_t)task->span >> SPAN_SHIFT;
+    return ticket.bits;
+}
+
+HOT void taskwait_begin(struct thread *thread) {
+    model_switch(thread, DOING_TASKWAIT);
+}
+
+HOT void taskwait_end(struct thread *thread) {
+    model_switch(thread, thread->works_as);
+    struct task_frame *task = running_task(thread);
+    if (task->has_children)
+        task->joined_span = task->span = most(task_span(thread), LOAD(task->children_span));
+}
