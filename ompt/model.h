@@ -39,12 +39,16 @@ void single_begin(struct thread *thread);
 void single_end(struct thread *thread);
 void lock_wait_begin(struct thread *thread);
 void lock_wait_end(struct thread *thread, const void *return_address);
-struct spot *spot_learn(struct thread *thread, uint64_t key, enum spot_kind kind, const void *address, const void *caller);
+struct spot *spot_learn(struct thread *thread, uint64_t key, enum spot_kind kind,
+                        const void *address, const void *caller);
 
 /* NULL if the table is full. */
 HOT struct spot *spot_for(struct thread *thread, enum spot_kind kind, const void *address,
                           const void *caller) {
-    uint64_t key = key_with(key_with(0, (uintptr_t)address + kind), (uint64_t)thread->account->construct);
+    uint64_t key =
+        key_with(key_with(0, (uintptr_t)address + kind), (uint64_t)thread->account->construct);
     struct spot *spot = thread->last_spot;
-    return LIKELY(spot && spot->key == key) ? spot : (thread->last_spot = spot_learn(thread, key, kind, address, caller));
+    return LIKELY(spot && spot->key == key)
+               ? spot
+               : (thread->last_spot = spot_learn(thread, key, kind, address, caller));
 }

@@ -7,7 +7,12 @@
 struct ticket {
     uint64_t is_waiting : 1, generation : 6, parent_thread : 12, parent_depth : 6, span : 39;
 };
-enum { TICKET_IS_WAITING = 1, SPAN_SHIFT = 8, NO_PARENT = MOST_TASK_DEPTH - 1, MOST_GENERATIONS = 63 };
+enum {
+    TICKET_IS_WAITING = 1,
+    SPAN_SHIFT = 8,
+    NO_PARENT = MOST_TASK_DEPTH - 1,
+    MOST_GENERATIONS = 63
+};
 
 union ticket_bits {
     struct ticket fields;
@@ -110,12 +115,14 @@ HOT void task_close(struct thread *thread) {
     int64_t span = task_span(thread), longest = LOAD(thread->team->span);
     /* A slightly longer chain is not worth a write that every thread of the team contends for. */
     enum { NOTABLE_TICKS = 1 << 14, NOTABLE_SHIFT = 7 };
-    if (UNLIKELY(span > longest + NOTABLE_TICKS + (longest >> NOTABLE_SHIFT)) && (task->has_children || task->origin))
+    if (UNLIKELY(span > longest + NOTABLE_TICKS + (longest >> NOTABLE_SHIFT)) &&
+        (task->has_children || task->origin))
         raise_to(&thread->team->span, span);
     if (!task->has_children)
         return;
     if (task->joined_span)
-        thread->account->sums.merge_ticks += idle_thread_ticks(thread, task, span - task->joined_span);
+        thread->account->sums.merge_ticks +=
+            idle_thread_ticks(thread, task, span - task->joined_span);
     task->joined_span = 0;
     task->has_children = false;
 }

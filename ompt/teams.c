@@ -44,7 +44,8 @@ static struct construct *learn_construct(struct thread *thread, uint64_t key, co
 static struct construct *construct_for(struct thread *thread, const void *outlined,
                                        const void *caller, int level) {
     uint64_t stamp = LOAD(pdiag_recorder.stamp);
-    uint64_t key = key_with(key_with(0, (uintptr_t)(outlined ? outlined : caller)), stamp % MOST_REGIONS << 8 | (uint64_t)level);
+    uint64_t key = key_with(key_with(0, (uintptr_t)(outlined ? outlined : caller)),
+                            stamp % MOST_REGIONS << 8 | (uint64_t)level);
     struct construct *construct = pool_find(&thread->constructs, key);
     if (LIKELY(construct && construct->stamp == stamp))
         return construct;
@@ -186,8 +187,8 @@ void single_end(struct thread *thread) {
     task_close(thread);
 }
 
-struct spot *spot_learn(struct thread *thread, uint64_t key, enum spot_kind kind, const void *address,
-                      const void *caller) {
+struct spot *spot_learn(struct thread *thread, uint64_t key, enum spot_kind kind,
+                        const void *address, const void *caller) {
     const struct account *account = thread->account;
     struct spot *spot = pool_find(&thread->spots, key);
     if (LIKELY(spot) || !(spot = pool_add(&thread->spots, key, 0)))

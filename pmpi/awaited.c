@@ -19,7 +19,7 @@ static void describe_requests(const struct thread *thread, struct stop_row *stop
     const MPI_Request *requests = thread->scratch;
     for (int i = 0; i < origin->awaited.request_count; i++) {
         const struct request_slot *slot = request_peek(HANDLE(requests[i]));
-        if (!slot || !slot->is_pending || !slot->operation.is_active)
+        if (!slot || !slot->ticket || !slot->operation.is_active)
             continue;
         describe_operation(&slot->operation, stop);
         if (slot->operation.flags & EVENT_RECEIVE)

@@ -2,10 +2,11 @@
 #include "pmpi/habits.h"
 
 #include "lib/base/memory.h"
-#include "pmpi/operations.h"
+#include "lib/record/regions.h"
 #include <errno.h>
 
-/* A full store starts anew only after it has had to refuse many, which bounds the cost of learning. */
+/* A full store starts anew once its habits are forgotten, or it has had to refuse many. That bounds
+ * the cost of learning. */
 enum { MOST_HABITS = 1024, MOST_REFUSALS = 4 * MOST_HABITS };
 
 struct habit_store {
@@ -22,11 +23,13 @@ static struct habit_store *store_of(struct thread *thread) {
     return thread->habit_store;
 }
 
-static bool make_room(struct thread *thread, struct habit_store *store) {
+static bool make_room(struct thread *thread, struct habit_store *store, uint64_t stamp) {
     if (store->count < MOST_HABITS)
         return true;
+    bool is_stale =
+        store->habits[MOST_HABITS - 1].signature.stamp / MOST_REGIONS != stamp / MOST_REGIONS;
     /* A call that was lost would come back to another's habit. */
-    if (thread->has_lost_call || ++store->refusals < MOST_REFUSALS)
+    if (thread->has_lost_call || (!is_stale && ++store->refusals < MOST_REFUSALS))
         return false;
     memset(thread->habits, 0, sizeof thread->habits);
     store->count = store->refusals = 0;
@@ -34,9 +37,10 @@ static bool make_room(struct thread *thread, struct habit_store *store) {
 }
 
 static bool is_known(struct thread *thread, const struct signature *signature) {
-    for (const struct habit *habit = *habit_bucket(thread, signature, thread->origin->frame); habit; habit = habit->next)
+    for (const struct habit *habit = *habit_bucket(thread, signature); habit; habit = habit->next)
         if (habit->origin.path == thread->origin->path &&
-            signatures_match(&habit->signature, signature, COUNT_OF(signature->handles), COUNT_OF(signature->numbers)))
+            signatures_match(&habit->signature, signature, COUNT_OF(signature->handles),
+                             COUNT_OF(signature->numbers)))
             return true;
     return false;
 }
@@ -44,7 +48,7 @@ static bool is_known(struct thread *thread, const struct signature *signature) {
 struct habit *habit_draft(const struct call *call, const struct signature *signature) {
     struct thread *thread = call->thread;
     struct habit_store *store = pdiag_recorder.has_objects ? NULL : store_of(thread);
-    if (!store || is_known(thread, signature) || !make_room(thread, store))
+    if (!store || is_known(thread, signature) || !make_room(thread, store, signature->stamp))
         return NULL;
     struct habit *habit = &store->habits[store->count];
     habit->signature = *signature;
@@ -57,7 +61,7 @@ struct habit *habit_draft(const struct call *call, const struct signature *signa
 }
 
 void habit_keep(struct thread *thread, struct habit *habit) {
-    struct habit **bucket = habit_bucket(thread, &habit->signature, habit->origin.frame);
+    struct habit **bucket = habit_bucket(thread, &habit->signature);
     habit->next = *bucket;
     *bucket = habit;
     thread->habit_store->count++;
@@ -90,9 +94,13 @@ bool learn_receive(struct habit *habit, struct route *route, const void *buffer,
 
 bool learn_wait(struct habit *habit) {
     const struct signature *request = &habit->signature;
-    int peer = request->numbers[0], flags = request->numbers[1];
-    return flags && learn_route(habit, &habit->route,
-                                (struct operation){.flags = (uint16_t)flags, .peer = peer, .tag = habit->model.tag, .comm = (int64_t)request->handles[0]}) ;
+    struct operation message = {.flags = (uint16_t)request->numbers[1],
+                                .peer = request->numbers[0],
+                                .tag = habit->model.tag,
+                                .comm = (int64_t)request->handles[0]};
+    /* A wait that found its receive cancelled is no model for the next. */
+    return message.flags && habit->model.peer == message.peer &&
+           habit->model.comm == message.comm && learn_route(habit, &habit->route, message);
 }
 
 bool learn_collective(struct habit *habit, MPI_Comm comm, struct volume volume, int64_t count,

@@ -13,11 +13,10 @@ struct route {
     struct link *link;
 };
 
-enum { FRAME_ALIGNMENT = 16 };
-
 /* What has to be the same for a call to be a repeat, apart from its call path. */
 struct signature {
-    uintptr_t place; /* the wrapper's frame, plus its number among the habits in the table */
+    const void *frame; /* the wrapper's */
+    uint64_t place;    /* the same, with the function's number among the habits in the top byte */
     uint64_t stamp;
     uint64_t handles[2];
     int numbers[2];
@@ -27,10 +26,10 @@ struct habit {
     struct origin origin; /* first, so that a thread's origin leads back here */
     struct signature signature;
     const struct stack_word *words, *words_end; /* its path's */
-    struct habit *next; /* in its bucket */
+    struct habit *next;                         /* in its bucket */
     struct traffic *traffic;
     int64_t least_bytes, size_count; /* the sizes that belong in that row */
-    int64_t type_size;               /* 0 for a derived type, whose handle may come to mean another */
+    int64_t type_size; /* 0 for a derived type, whose handle may come to mean another */
     MPI_Datatype type;
     bool ends_superstep;
     struct route route, second_route; /* the second is MPI_Sendrecv's receive */
@@ -40,11 +39,12 @@ struct habit {
 /* habits.c. A habit to fill in and keep, or NULL. */
 struct habit *habit_draft(const struct call *call, const struct signature *signature);
 void habit_keep(struct thread *thread, struct habit *habit);
-/* Each fills in a route, from the arguments of a call that succeeded. False if it cannot be kept. */
-bool learn_send(struct habit *habit, const void *buffer, MPI_Datatype type, int dest,
-                int tag, MPI_Comm comm);
-bool learn_receive(struct habit *habit, struct route *route, const void *buffer, int source, int tag,
-                   MPI_Comm comm);
+/* Each fills in a route, from the arguments of a call that succeeded. False if it cannot be kept.
+ */
+bool learn_send(struct habit *habit, const void *buffer, MPI_Datatype type, int dest, int tag,
+                MPI_Comm comm);
+bool learn_receive(struct habit *habit, struct route *route, const void *buffer, int source,
+                   int tag, MPI_Comm comm);
 bool learn_wait(struct habit *habit);
 bool learn_collective(struct habit *habit, MPI_Comm comm, struct volume volume, int64_t count,
                       MPI_Datatype type);
@@ -61,17 +61,12 @@ HOT bool habit_is_worth_trying(const struct thread *thread) {
     return UNLIKELY(tries < EVERY || tries % EVERY == 0);
 }
 
-HOT const uintptr_t *frame_of(const struct signature *call) {
-    return (const uintptr_t *)(call->place & -(uintptr_t)FRAME_ALIGNMENT);
-}
-
-HOT uint64_t signature_hash(const struct signature *call, const uintptr_t *frame) {
-    uint64_t sum = frame[1] + call->place + call->stamp + call->handles[0];
-    return key_with(sum, (uint32_t)call->numbers[0] * 0x2c1b3c6dU + (uint32_t)call->numbers[1] * 0x297a2d39U);
-}
-
-HOT struct habit **habit_bucket(struct thread *thread, const struct signature *call, const void *frame) {
-    return &thread->habits[signature_hash(call, frame) >> (64 - HABIT_BUCKET_BITS)];
+HOT struct habit **habit_bucket(struct thread *thread, const struct signature *call) {
+    uint64_t sum =
+        ((const uintptr_t *)call->frame)[1] + call->place + call->stamp + call->handles[0];
+    uint32_t numbers =
+        (uint32_t)call->numbers[0] * 0x2c1b3c6dU + (uint32_t)call->numbers[1] * 0x297a2d39U;
+    return &thread->habits[key_with(sum, numbers) >> (64 - HABIT_BUCKET_BITS)];
 }
 
 /* The counts say how many of the handles and numbers this function has. */
@@ -95,8 +90,9 @@ HOT bool habits_may_start(struct thread *thread, int64_t now) {
 }
 
 /* The habit that now has the call, or NULL. */
-HOT struct habit *habit_enter(struct thread *thread, const struct signature *call, const void *frame, int handle_count, int number_count) {
-    for (struct habit *habit = *habit_bucket(thread, call, frame); LIKELY(habit); habit = habit->next)
+HOT struct habit *habit_enter(struct thread *thread, const struct signature *call, int handle_count,
+                              int number_count) {
+    for (struct habit *habit = *habit_bucket(thread, call); LIKELY(habit); habit = habit->next)
         if (signatures_match(&habit->signature, call, handle_count, number_count) &&
             LIKELY(words_match(habit->words, habit->words_end))) {
             thread->origin = &habit->origin;
@@ -141,7 +137,7 @@ HOT void repeat_request(MPI_Request request, const struct route *route, uint32_t
     struct request_slot *slot = request_set(HANDLE(request));
     bool is_at_hand = LIKELY(!threads_share_mpi) && LIKELY(slot->handle == HANDLE(request));
     if (is_at_hand)
-        slot->is_pending = true;
+        slot->ticket = 1;
     else if (!(slot = request_claim(request)))
         return;
     memcpy(&slot->operation, &route->operation, offsetof(struct operation, bytes));
@@ -180,7 +176,7 @@ HOT void follow_tags(struct habit *habit, int send_tag, int receive_tag) {
 }
 
 HOT void take_request(struct habit *habit, struct pending pending) {
-    STORE(pending.slot->is_pending, false);
+    STORE(pending.slot->ticket, 0);
     follow_tag(habit, pending.tag);
 }
 
@@ -190,7 +186,10 @@ HOT int64_t habit_bytes(const struct habit *habit, int64_t count) {
 
 /* The notes that the table names. Each ends the call. */
 
-enum { WHOLE_SEND = EVENT_SEND | EVENT_STARTS | EVENT_COMPLETES, WHOLE_RECEIVE = EVENT_RECEIVE | EVENT_STARTS | EVENT_COMPLETES };
+enum {
+    WHOLE_SEND = EVENT_SEND | EVENT_STARTS | EVENT_COMPLETES,
+    WHOLE_RECEIVE = EVENT_RECEIVE | EVENT_STARTS | EVENT_COMPLETES
+};
 
 HOT void repeat_send(struct call *call, struct habit *habit, int64_t count) {
     int64_t bytes = habit_bytes(habit, count);
@@ -205,7 +204,8 @@ HOT void repeat_isend(struct call *call, struct habit *habit, int64_t count, MPI
 }
 
 HOT void repeat_recv(struct call *call, struct habit *habit, const MPI_Status *status) {
-    repeat_message(call, habit, WHOLE_RECEIVE, channel_number(habit->route.channel, 1), status_bytes(status));
+    repeat_message(call, habit, WHOLE_RECEIVE, channel_number(habit->route.channel, 1),
+                   status_bytes(status));
 }
 
 HOT void repeat_irecv(struct call *call, struct habit *habit, MPI_Request request) {
@@ -214,7 +214,8 @@ HOT void repeat_irecv(struct call *call, struct habit *habit, MPI_Request reques
     repeat_message(call, habit, EVENT_RECEIVE | EVENT_STARTS, key, 0);
 }
 
-HOT void repeat_sendrecv(struct call *call, struct habit *habit, int64_t count, const MPI_Status *status) {
+HOT void repeat_sendrecv(struct call *call, struct habit *habit, int64_t count,
+                         const MPI_Status *status) {
     const struct route *out = &habit->route, *in = &habit->second_route;
     int64_t sent = habit_bytes(habit, count), received = status_bytes(status);
     call_count_message(call, WHOLE_SEND, sent);
@@ -234,7 +235,8 @@ HOT void repeat_wait(struct call *call, struct habit *habit, struct pending pend
     if (habit->route.operation.flags & EVENT_SEND)
         repeat_message(call, habit, EVENT_SEND | EVENT_COMPLETES, pending.key, pending.bytes);
     else if (LIKELY(!status_cancelled(status)))
-        repeat_message(call, habit, EVENT_RECEIVE | EVENT_COMPLETES, pending.key, status_bytes(status));
+        repeat_message(call, habit, EVENT_RECEIVE | EVENT_COMPLETES, pending.key,
+                       status_bytes(status));
     else
         habit_leave_cancelled(COPY_OF(call), &habit->route);
 }

@@ -16,8 +16,8 @@ struct form {
 #define PERSISTENT(request) ((struct form){request, true})
 #define FORGET(pointer) ((pointer) ? group_forget(HANDLE(*(pointer))) : (void)0)
 
-SHARED struct thread *enter(const struct call_type *type, const void *frame, int64_t now, uintptr_t comm,
-                            int peer) {
+SHARED struct thread *enter(const struct call_type *type, const void *frame, int64_t now,
+                            uintptr_t comm, int peer) {
     struct thread *thread = call_enter(type, frame, now);
     if (LIKELY(thread))
         thread->own_origin.awaited = (struct awaited){.comm = comm, .peer = peer};
@@ -133,30 +133,6 @@ SHARED void note_received(struct call *call, const void *buffer, const MPI_Statu
                  peeks ? 0 : status_bytes(status), source == MPI_ANY_SOURCE);
 }
 
-SHARED void complete_operation(struct call *call, struct operation *operation,
-                               const MPI_Status *status) {
-    operation->is_active = false;
-    describe_call(call, operation);
-    if (operation->flags & EVENT_COLLECTIVE) {
-        call_collective(call, operation, operation->key, EVENT_COMPLETES);
-    } else if (operation->flags & EVENT_SEND || operation->has_own_size) {
-        call_message(call, operation->flags | EVENT_COMPLETES, operation->peer, operation->key,
-                     operation->bytes, false);
-    } else if (UNLIKELY(status_cancelled(status))) {
-        if (!operation->is_wildcard)
-            message_key(operation->peer, false, operation->comm, operation->tag, -1);
-    } else if (operation->is_wildcard) {
-        int peer = world_rank(&operation->members, status->MPI_SOURCE);
-        call->tag = status->MPI_TAG;
-        call_message(call, EVENT_RECEIVE | EVENT_STARTS | EVENT_COMPLETES, peer,
-                     message_key(peer, false, operation->comm, status->MPI_TAG, 1),
-                     status_bytes(status), operation->peer == ANY_PEER);
-    } else {
-        call_message(call, EVENT_RECEIVE | EVENT_COMPLETES, operation->peer, operation->key,
-                     status_bytes(status), false);
-    }
-}
-
 SHARED void note_starts(struct call *call, int count, const MPI_Request *requests) {
     for (int i = 0; i < count; i++) {
         struct request_slot *slot = request_find(requests[i]);
@@ -164,50 +140,6 @@ SHARED void note_starts(struct call *call, int count, const MPI_Request *request
             start_operation(call, &slot->operation, EVENT_STARTS);
         if (slot)
             request_release(slot);
-    }
-}
-
-/* Copies the handles, which MPI overwrites, into scratch memory with room for as many statuses. */
-SHARED bool keep_requests(struct thread *thread, int count, const MPI_Request *requests) {
-    size_t size = (size_t)count * (sizeof(MPI_Request) + sizeof(MPI_Status)) + sizeof(MPI_Status);
-    if (UNLIKELY(count <= 0 || !requests) ||
-        (UNLIKELY(size > thread->scratch_size) && !pdiag_scratch_grow(thread, size)))
-        return false;
-    for (int i = 0; i < count; i++)
-        ((MPI_Request *)thread->scratch)[i] = requests[i];
-    thread->own_origin.awaited.request_count = count;
-    return true;
-}
-
-SHARED MPI_Status *keep_all(struct thread *thread, int count, const MPI_Request *requests,
-                            MPI_Status *statuses) {
-    bool kept = keep_requests(thread, count, requests);
-    return kept && statuses == MPI_STATUSES_IGNORE
-               ? (MPI_Status *)((MPI_Request *)thread->scratch + count)
-               : statuses;
-}
-
-SHARED void note_completed(struct call *call, int count, const int *indices,
-                           const MPI_Status *statuses) {
-    for (int i = 0; i < count && call->thread->own_origin.awaited.request_count; i++) {
-        int index = indices ? indices[i] : i;
-        struct request_slot *slot =
-            index == MPI_UNDEFINED ? NULL : request_find(((MPI_Request *)call->thread->scratch)[index]);
-        if (!slot)
-            continue;
-        if (slot->operation.is_active)
-            complete_operation(call, &slot->operation, &statuses[i]);
-        if (!slot->operation.is_persistent)
-            STORE(slot->is_pending, false);
-        request_release(slot);
-    }
-}
-
-SHARED void forget_request(const MPI_Request *request) {
-    struct request_slot *slot = request ? request_find(*request) : NULL;
-    if (slot) {
-        STORE(slot->is_pending, false);
-        request_release(slot);
     }
 }
 
@@ -271,8 +203,8 @@ SHARED void note_data(struct call *call, const void *buffer, int64_t count, MPI_
     call->site->sums.bytes_sent += is_written ? call->bytes : 0;
 }
 
-SHARED void note_joint_file(struct call *call, struct form form, MPI_File file,
-                            const void *buffer, int64_t count, MPI_Datatype type, bool is_written) {
+SHARED void note_joint_file(struct call *call, struct form form, MPI_File file, const void *buffer,
+                            int64_t count, MPI_Datatype type, bool is_written) {
     if (!form.request)
         note_joint(call, HANDLE(file), false);
     note_data(call, buffer, count, type, is_written);

@@ -33,11 +33,11 @@ HOT struct operation send_operation(const void *buffer, int64_t bytes, int dest,
                                     MPI_Comm comm) {
     const struct group *group = group_with_members(comm);
     return (struct operation){.flags = EVENT_SEND,
-                             .peer = world_rank(&group->members, dest),
-                             .tag = tag,
-                             .comm = group->id,
-                             .bytes = bytes,
-                             .buffer = buffer};
+                              .peer = world_rank(&group->members, dest),
+                              .tag = tag,
+                              .comm = group->id,
+                              .bytes = bytes,
+                              .buffer = buffer};
 }
 
 HOT struct operation receive_operation(const void *buffer, int source, int tag, MPI_Comm comm) {
@@ -58,7 +58,8 @@ HOT int member_count(const struct group *group) {
 
 HOT struct operation collective_operation(const struct group *group, struct volume volume) {
     return (struct operation){.flags = (uint16_t)(EVENT_COLLECTIVE | volume.flags),
-                              .peer = group->is_foreign || volume.is_local ? 0 : member_count(group),
+                              .peer =
+                                  group->is_foreign || volume.is_local ? 0 : member_count(group),
                               .tag = -1,
                               .comm = group->id,
                               .bytes = most(volume.out, volume.in),

@@ -4,13 +4,28 @@
 
 struct request_slot {
     _Alignas(128) uintptr_t handle;
+    /* Not 0 while the request is pending. A free slot keeps its handle, which will likely come
+     * again. */
+    uint32_t ticket;
+    uint16_t claims;
     bool is_held;
-    bool is_pending; /* else the slot is free, but keeps its handle, which will likely come again */
     struct operation operation;
 };
 
 enum { REQUEST_SETS = 4096, REQUEST_WAYS = 4 };
 extern LOCAL struct request_slot request_slots[REQUEST_SETS][REQUEST_WAYS];
+
+/* A request as it was before a wait, for when threads share MPI. */
+struct request_copy {
+    struct request_slot *slot; /* NULL if it is not tracked */
+    uint32_t ticket;
+    struct operation operation;
+};
+
+struct request_slot *request_claim_shared(uintptr_t handle);
+void requests_copy(struct request_copy *copies, int count, const MPI_Request *requests);
+/* Frees the slot, unless it has been claimed again. */
+void request_finish_copy(const struct request_copy *copy);
 
 /* Never waits: a request whose slot another thread holds goes untracked. */
 HOT bool request_hold(struct request_slot *slot) {
@@ -40,20 +55,20 @@ HOT struct request_slot *request_peek(uintptr_t handle) {
 /* The request's slot, held, or NULL. */
 HOT struct request_slot *request_find(MPI_Request request) {
     struct request_slot *slot = request_peek(HANDLE(request));
-    return slot && LOAD(slot->is_pending) && request_hold(slot) ? slot : NULL;
+    return slot && LOAD(slot->ticket) && request_hold(slot) ? slot : NULL;
 }
 
 /* A held slot for a new request, or NULL. A handle may come again: MPI reuses them, and shares one
  * among requests that finished at once. */
 HOT struct request_slot *request_claim(MPI_Request request) {
+    if (UNLIKELY(threads_share_mpi))
+        return request_claim_shared(HANDLE(request));
     struct request_slot *set = request_set(HANDLE(request)), *slot = request_peek(HANDLE(request));
     for (int way = 0; UNLIKELY(!slot); way++)
-        if (!LOAD(set[way].is_pending) || way == REQUEST_WAYS - 1)
+        if (!set[way].ticket || way == REQUEST_WAYS - 1)
             slot = &set[way];
-    if (!request_hold(slot))
-        return NULL;
-    STORE(slot->handle, HANDLE(request));
-    STORE(slot->is_pending, true);
+    slot->handle = HANDLE(request);
+    slot->ticket = 1;
     return slot;
 }
 
@@ -67,8 +82,9 @@ struct pending {
 
 HOT struct pending pending_of(const MPI_Request *request) {
     struct request_slot *slot = LIKELY(request) ? request_peek(HANDLE(*request)) : NULL;
-    if (UNLIKELY(!slot) || UNLIKELY(!LOAD(slot->is_pending)))
+    if (UNLIKELY(!slot) || UNLIKELY(!LOAD(slot->ticket)))
         return (struct pending){0};
     const struct operation *message = &slot->operation;
-    return (struct pending){slot, message->comm, message->bytes, message->peer, message->tag, message->plain_flags, message->key};
+    return (struct pending){slot,         message->comm,        message->bytes, message->peer,
+                            message->tag, message->plain_flags, message->key};
 }

@@ -1,12 +1,11 @@
 /* The generated wrappers, and the back end's way in. */
 #include "lib/front/parts.h"
+#include "pmpi/completions.h"
 #include "pmpi/habits.h"
 #include "pmpi/lifecycle.h"
 #include "pmpi/notes.h"
 
 #include "mpi_wrappers.h"
-
-struct request_slot request_slots[REQUEST_SETS][REQUEST_WAYS];
 
 bool pdiag_mpi_attach(void *(*find)(const char *name), void *const *next, void **wrappers) {
     memcpy(next_functions, next, sizeof next_functions);
@@ -42,5 +41,6 @@ static double time_sends(__typeof__(&wrap_MPI_Send) send) {
 
 /* MPI_Rsend is a send that never becomes a habit. */
 struct call_costs measure_call_costs(void) {
-    return (struct call_costs){.habit_ns = time_sends(wrap_MPI_Send), .unfamiliar_ns = time_sends(wrap_MPI_Rsend)};
+    return (struct call_costs){.habit_ns = time_sends(wrap_MPI_Send),
+                               .unfamiliar_ns = time_sends(wrap_MPI_Rsend)};
 }

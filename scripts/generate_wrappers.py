@@ -74,7 +74,9 @@ def read_table(path: Path) -> tuple[list[Call], dict[str, Habit]]:
         else:
             name, flags, parameters, after, before = (fields + [""])[:5]
             name = name if name.startswith("PMPI_") else f"MPI_{name}"
-            calls.append(Call(name, section, flags, parse_parameters(parameters, types), after, before))
+            calls.append(
+                Call(name, section, flags, parse_parameters(parameters, types), after, before)
+            )
     return calls, habits
 
 
@@ -133,7 +135,7 @@ def body_of(call: Call, forward: str, habit: Habit | None) -> list[str]:
         return [*statement(call.before), f"int error = {forward};", *note, "return error;"]
     comm = "HANDLE(comm)" if call.has("comm") else "0"
     peer = next((name for name in ("source", "dest") if call.has(name)), "MPI_PROC_NULL")
-    place = "frame_of(signature), now" if habit else "__builtin_frame_address(0), read_ticks()"
+    place = "signature->frame, now" if habit else "__builtin_frame_address(0), read_ticks()"
     lines = [
         f"struct thread *thread = enter(&type_{call.name}, {place}, {comm}, {peer});",
         f"if (!thread) return {forward};",
@@ -158,12 +160,11 @@ def repeat_of(call: Call, forward: str, habit: Habit, arguments: str) -> list[st
     names, numbers = (part.split() for part in habit.same.split(","))
     handles = [f"HANDLE({name})" for name in names]
     signature = (
-        f"&(struct signature){{(uintptr_t)frame + {habit.number}, stamp, "
+        f"&(struct signature){{frame, (uintptr_t)frame + (UINT64_C({habit.number}) << 56), stamp, "
         f"{{{', '.join(handles)}}}, {{{', '.join(numbers) or 0}}}}}"
     )
     meet = f"return meet_{call.name}({arguments}, %s, {signature});"
     return [
-        f'_Static_assert({habit.number} < FRAME_ALIGNMENT, "too many habits");',
         "int64_t now = read_ticks();",
         "const void *frame = __builtin_frame_address(0);",
         "struct thread *thread = pdiag_thread;",
@@ -171,13 +172,14 @@ def repeat_of(call: Call, forward: str, habit: Habit, arguments: str) -> list[st
         f"bool may_start = LIKELY({habit.condition or 'true'}) && habits_may_start(thread, now);",
         "uint64_t stamp = LOAD(pdiag_recorder.stamp);",
         f"if (UNLIKELY(!may_start)) {meet % 'now'}",
-        f"struct habit *habit = habit_enter(thread, {signature}, frame, {len(handles)}, {len(numbers)});",
+        f"struct habit *habit = habit_enter(thread, {signature}, {len(handles)}, {len(numbers)});",
         f"if (UNLIKELY(!habit)) {meet % 'thread->since'}",
         *statement(habit.entered),
         *own_status(call),
         f"int error = {forward};",
         "if (UNLIKELY(error != MPI_SUCCESS)) return habit_fail(habit, error);",
-        "struct call call[1];", "habit_returned(call, habit);",
+        "struct call call[1];",
+        "habit_returned(call, habit);",
         f"{habit.repeat};",
         "return MPI_SUCCESS;",
     ]
@@ -197,7 +199,9 @@ def wrapper_of(call: Call, habit: Habit | None, index: int, declared: set[str]) 
     body = body_of(call, forward, habit)
     text = ""
     if "U" not in call.flags:
-        text += f'static const struct call_type type_{call.name} = {{"{call.name}", {call.kind}}};\n'
+        text += (
+            f'static const struct call_type type_{call.name} = {{"{call.name}", {call.kind}}};\n'
+        )
     if habit:
         with_signature = f"{parameters}, int64_t now, const struct signature *signature"
         text += function_of([*attributes, "noinline"], f"meet_{call.name}", with_signature, body)

@@ -27,7 +27,7 @@ $(T)/bindings%.$(1): test/hazards/bindings.F90 lib/pdiag.f90
 	    -J $$@.modules -o $$@ lib/pdiag.f90 $$<
 
 PROGRAMS += $(T)/libslow_network.$(1).so $(T)/plugin.$(1).so $(patsubst %,$(T)/%.$(1),ranks hybrid master_worker tree wavefront halo \
-    arguments process endings unwinding bindings1 bindings2 bindings3)
+    arguments process repeats endings unwinding bindings1 bindings2 bindings3)
 endef
 $(foreach abi,$(TEST_ABIS),$(eval $(call MPI_PROGRAMS,$(abi))))
 

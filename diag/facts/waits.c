@@ -58,8 +58,7 @@ static int64_t blame_for_receiving(const struct site_row *site) {
 }
 
 static int64_t blame_for_varying(const struct site_row *site) {
-    return site->blame_unusual_ns +
-           site_blame_ns(site) / 2;
+    return site->blame_unusual_ns + site_blame_ns(site) / 2;
 }
 
 static void find_excess(struct facts *facts, const struct rank_row *slow, double excess_s) {

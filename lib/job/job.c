@@ -116,7 +116,7 @@ void pdiag_job_stop(void) {
     phase = JOB_STOPPED;
 }
 
-static double mean_call_cost_ns(void) {
+static void count_calls(struct snapshot *snapshot) {
     int64_t calls = 0, unfamiliar = 0;
     EACH_THREAD (thread) {
         unfamiliar += thread->unfamiliar_calls;
@@ -124,8 +124,9 @@ static double mean_call_cost_ns(void) {
             calls += site->kind < CALL_MARKER ? site_calls(site) : 0;
     }
     const struct call_costs *costs = &pdiag_job.call_costs;
-    double share = ratio((double)least(unfamiliar, calls), (double)calls);
-    return share * costs->unfamiliar_ns + (1 - share) * costs->habit_ns;
+    snapshot->habit_calls = most(calls - unfamiliar, 0);
+    double share = ratio((double)snapshot->habit_calls, (double)calls);
+    snapshot->call_cost_ns = share * costs->habit_ns + (1 - share) * costs->unfamiliar_ns;
 }
 
 static void prepare_snapshot(struct snapshot *snapshot, struct profile *profile) {
@@ -133,7 +134,7 @@ static void prepare_snapshot(struct snapshot *snapshot, struct profile *profile)
     snapshot->profile = profile;
     snapshot->ranks = pdiag_job.ranks;
     snapshot->end = snapshot->now = phase == JOB_STOPPED ? stopped_at : read_ticks();
-    snapshot->call_cost_ns = mean_call_cost_ns();
+    count_calls(snapshot);
     snapshot->switch_cost_ns = switch_cost_ns;
     snapshot->replayed = NULL;
     snapshot->usage = (struct usage){usage.system_ns - usage_at_start.system_ns,

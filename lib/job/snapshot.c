@@ -116,6 +116,7 @@ static void add_scopes(struct snapshot *snapshot) {
             .layers_off = ALL_LAYERS & ~pdiag_recorder.options.layers,
             .peak_memory_kib = snapshot->usage.peak_kib,
             .scheduled_ranks = pdiag_recorder.main->schedule->inode != 0,
+            .habit_calls = snapshot->habit_calls,
             .call_cost_ps = (int64_t)(snapshot->call_cost_ns * 1000));
 }
 

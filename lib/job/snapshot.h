@@ -16,6 +16,7 @@ struct snapshot {
     int ranks;
     int64_t now; /* the tick at which this rank stopped recording */
     int64_t end; /* the tick at which the last rank did */
+    int64_t habit_calls;
     double call_cost_ns, switch_cost_ns;
     struct replay_site *replayed; /* the main thread's sites, or NULL without a replay */
     struct rank_row nodes[MOST_REGIONS];

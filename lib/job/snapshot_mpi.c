@@ -8,8 +8,9 @@
 #define COST_INSIDE_CALL 0.25
 
 static int64_t open_call_ticks(const struct thread *thread, const struct site *site, int64_t now) {
-    return thread->activity == DOING_MPI && thread->origin->site == site ? most(now - thread->since, 0)
-                                                                      : 0;
+    return thread->activity == DOING_MPI && thread->origin->site == site
+               ? most(now - thread->since, 0)
+               : 0;
 }
 
 static int64_t open_poll_ticks(const struct thread *thread, const struct site *site) {
@@ -133,14 +134,15 @@ static void add_link(struct snapshot *snapshot, const struct link *link) {
             .region = region_id(link->region), .sends = sums->sends, .receives = sums->receives,
             .bytes_out = sums->bytes_out, .bytes_in = sums->bytes_in, .leads = sums->leads,
             .turns = link_turns(sums), .reply_ns = ticks_to_ns(sums->reply_ticks),
-            .away_ns = ticks_to_ns(link_away_ticks(sums)), .stream_ns = ticks_to_ns(sums->stream_ticks),
-            .wildcards = sums->wildcards,
+            .away_ns = ticks_to_ns(link_away_ticks(sums)),
+            .stream_ns = ticks_to_ns(sums->stream_ticks), .wildcards = sums->wildcards,
             .first_ns = ticks_to_ns(sums->first_at - pdiag_recorder.started),
             .last_ns = ticks_to_ns(sums->last_at - pdiag_recorder.started),
             .work_before_ns = ticks_to_ns(sums->first_work - regions[link->region].first_work),
             .work_after_ns = ticks_to_ns(most(region_last_work(link->region) - sums->last_work, 0)),
             .longest_reply_ns = ticks_to_ns(sums->longest_reply_ticks),
-            .opens = sums->first_way == WAY_OUT, .before_send_ns = ticks_to_ns(sums->before_send_ticks),
+            .opens = sums->first_way == WAY_OUT,
+            .before_send_ns = ticks_to_ns(sums->before_send_ticks),
             .after_receive_ns = ticks_to_ns(sums->after_receive_ticks));
     ADD_ROW(snapshot->profile, matrix, .from_band = band_of(rank, snapshot->ranks),
             .to_band = band_of(link->peer, snapshot->ranks), .messages = sums->sends,

@@ -59,8 +59,8 @@ static void watch_word(struct walk *walk, uintptr_t at, uintptr_t value) {
     walk->path->words[walk->word_count++] = (struct stack_word){(const uintptr_t *)at, value};
 }
 
-/* Only libc's start-up lies between main and the entry point, and no other path can put main's frame
- * in the same place. So those words need no checking. */
+/* Only libc's start-up lies between main and the entry point, and no other path can put main's
+ * frame in the same place. So those words need no checking. */
 static bool is_start_up(const struct walk *walk, uintptr_t return_address) {
     enum { ENTRY_CODE_BYTES = 64, MOST_START_UP_WORDS = 4 };
     return return_address - getauxval(AT_ENTRY) < ENTRY_CODE_BYTES &&
@@ -164,7 +164,8 @@ static bool within_budget(const struct path_cache *cache, int64_t now) {
            ns_to_ticks(40 * MILLISECOND_NS) + (now - pdiag_recorder.started) / 200;
 }
 
-struct cached_path *pdiag_path_learn(struct thread *thread, const struct call_type *call, const void *frame) {
+struct cached_path *pdiag_path_learn(struct thread *thread, const struct call_type *call,
+                                     const void *frame) {
     int saved_errno = errno;
     int64_t started = read_ticks();
     bool had_no_samples = LOAD(*thread->ring_head) == thread->ring_tail;

@@ -3,8 +3,12 @@
 #pragma once
 #include "lib/record/thread.h"
 
-enum { PATH_BUCKET_BITS = 12, PATH_CACHE_BYTES = 2 << 20, MOST_PATH_WORDS = 2 * MOST_FRAMES + 16,
- WORD_GROUP = 4 /* words are compared this many at a time; the last is repeated to fill a group */
+enum {
+    PATH_BUCKET_BITS = 12,
+    PATH_CACHE_BYTES = 2 << 20,
+    MOST_PATH_WORDS = 2 * MOST_FRAMES + 16,
+    WORD_GROUP =
+        4 /* words are compared this many at a time; the last is repeated to fill a group */
 };
 
 struct call_type {
@@ -38,12 +42,12 @@ void callpath_start(void);
 /* The site of these frames in the current region, or the one that a full table folds them into. */
 struct site *site_for(struct thread *thread, const struct call_type *call, const code_t *frames,
                       int depth);
-EXPORT struct cached_path *pdiag_path_learn(struct thread *thread, const struct call_type *call, const void *frame);
+EXPORT struct cached_path *pdiag_path_learn(struct thread *thread, const struct call_type *call,
+                                            const void *frame);
 
 /* `frame` is a wrapper's frame record: the caller's frame pointer, then the return address. */
 HOT uint64_t path_key(const struct call_type *call, const void *frame) {
-    return ((uintptr_t)call + (LOAD(pdiag_recorder.stamp) << 40)) * GOLDEN_HASH +
-           (uintptr_t)frame;
+    return ((uintptr_t)call + (LOAD(pdiag_recorder.stamp) << 40)) * GOLDEN_HASH + (uintptr_t)frame;
 }
 
 __attribute__((no_sanitize("address", "thread"))) static inline bool

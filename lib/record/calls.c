@@ -8,7 +8,7 @@ struct traffic *pdiag_traffic_add(const struct call *call, uint64_t key, int siz
     struct pool *rows = &call->thread->traffic;
     struct traffic *traffic = pool_add(rows, key, RESERVED);
     if (traffic) {
-        *traffic = (struct traffic){key, call->site, call->peer, size_class,
+        *traffic = (struct traffic){key,       call->site, call->peer,   size_class,
                                     call->tag, call->comm, call->buffer, {0}};
         return traffic;
     }

@@ -9,8 +9,9 @@
 /* Slow paths take a copy of a call, made field by field. Its address, or a copy of the whole, would
  * make the compiler keep the call in memory on the quick path too. */
 #define COPY_OF(from) \
-    (&(struct call){(from)->thread, (from)->site, (from)->buffer, (from)->enter, (from)->exit, (from)->gap, \
-                    (from)->bytes, (from)->comm, (from)->messages, (from)->peer, (from)->tag, (from)->events, (from)->logged})
+    (&(struct call){(from)->thread, (from)->site, (from)->buffer, (from)->enter, (from)->exit, \
+                    (from)->gap, (from)->bytes, (from)->comm, (from)->messages, (from)->peer, \
+                    (from)->tag, (from)->events, (from)->logged})
 
 EXPORT struct traffic *pdiag_traffic_add(const struct call *call, uint64_t key, int size_class);
 /* Decides whether the call that is starting continues a polling loop. */
@@ -74,7 +75,8 @@ HOT struct thread *call_enter(const struct call_type *type, const void *frame, i
 }
 
 /* Field by field: a copy of a whole struct stalls on the narrower stores just before it. */
-HOT void call_set(struct call *call, struct thread *thread, struct site *site, int64_t enter, int64_t exit) {
+HOT void call_set(struct call *call, struct thread *thread, struct site *site, int64_t enter,
+                  int64_t exit) {
     call->thread = thread;
     call->site = site;
     call->enter = enter;

@@ -52,7 +52,9 @@ static void update_slices(struct thread *thread, int64_t now, int64_t spent) {
         widen_slices(thread);
     int shift = FIRST_SLICE_SHIFT + thread->slice_shift;
     struct slice *first = &thread->slices[start >> shift];
-    struct slice total = {thread_work(thread), thread->other_mpi_ticks + thread->account->sums.ticks[DOING_MPI], thread->bytes_out, thread->messages};
+    struct slice total = {thread_work(thread),
+                          thread->other_mpi_ticks + thread->account->sums.ticks[DOING_MPI],
+                          thread->bytes_out, thread->messages};
     slice_add(first, &total, 1);
     slice_add(first, &thread->sliced, -1);
     thread->sliced = total;
@@ -64,7 +66,8 @@ static void update_slices(struct thread *thread, int64_t now, int64_t spent) {
         slice_add(first, &moved, -1);
     }
     /* With a chore at least this often, every long stretch ends in one. */
-    thread->next_chore = least(pdiag_recorder.started + (((end >> shift) + 1) << shift), now + thread->long_ticks);
+    thread->next_chore =
+        least(pdiag_recorder.started + (((end >> shift) + 1) << shift), now + thread->long_ticks);
 }
 
 int64_t thread_book_chore(struct thread *thread, int64_t started) {

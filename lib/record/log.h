@@ -9,7 +9,7 @@ struct event_log {
     int level;
     int64_t origin, window_start, window_end; /* in ticks */
     double tick_ns;                           /* fixed, so that windows stay where they were */
-    int64_t long_ticks;                       /* a power of two: a call or gap this long is kept anywhere */
+    int64_t long_ticks; /* a power of two: a call or gap this long is kept anywhere */
 };
 
 #define CLOSED_LOG ((struct event_log){.window_start = INT64_MAX, .long_ticks = INT64_MAX})

@@ -145,7 +145,8 @@ struct thread *pdiag_thread_attach(bool is_pooled) {
     return pdiag_thread = thread;
 }
 
-static struct account *account_add(struct thread *thread, uint64_t key, const struct team *team, int64_t ancestry, int region, int size) {
+static struct account *account_add(struct thread *thread, uint64_t key, const struct team *team,
+                                   int64_t ancestry, int region, int size) {
     enum { RESERVED = 512 };
     struct account *account = pool_add(&thread->accounts, key, team ? RESERVED : 0);
     if (!account) {
@@ -169,7 +170,8 @@ struct account *account_for(struct thread *thread, const struct team *team, int 
     int64_t ancestry = team ? team->ancestry : 0;
     if (team && team->level <= MOST_LEVELS)
         ancestry |= least(number, (1 << ANCESTRY_BITS) - 1) << (team->level - 1) * ANCESTRY_BITS;
-    uint64_t key = key_with(key_with(key_with(0, (uint64_t)ancestry), (uint64_t)size), (uint64_t)(team ? team->id : region));
+    uint64_t key = key_with(key_with(key_with(0, (uint64_t)ancestry), (uint64_t)size),
+                            (uint64_t)(team ? team->id : region));
     struct account *account = pool_find(&thread->accounts, key);
     return LIKELY(account) ? account : account_add(thread, key, team, ancestry, region, size);
 }

@@ -189,7 +189,8 @@ struct thread {
     enum activity activity, works_as;
     const uint64_t *ring_head;
     uint64_t ring_tail;
-    const struct origin *origin; /* of the call in progress, or the last: `own_origin` or a habit's */
+    const struct origin
+        *origin;       /* of the call in progress, or the last: `own_origin` or a habit's */
     int64_t last_exit; /* of the last call, but for polls that found nothing */
     int64_t work_ticks, bytes_out, bytes_in, messages;
     struct link *last_link; /* of the last message, or `no_link` if a superstep has ended since */

@@ -43,6 +43,7 @@ static int message_with_new_tag(enum way way) {
     return tagged_message(way, tag);
 }
 
+/* None of these can become a habit. */
 static int message_from_anyone(enum way way) {
     int received;
     MPI_Request request;
@@ -79,6 +80,10 @@ static __attribute__((noinline)) double batch(int (*calls)(enum way), enum way w
     return (PMPI_Wtime() - started) * 1e9 / count;
 }
 
+static int rising(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
 static void measure(const char *name, int (*calls)(enum way), int depth, int batches, int rounds) {
     double added[WAYS][MOST_BATCHES];
     for (int i = 0; i < batches; i++) {
@@ -86,8 +91,11 @@ static void measure(const char *name, int (*calls)(enum way), int depth, int bat
         for (enum way way = CLOCKED; way < WAYS; way++)
             added[way][i] = batch(calls, way, depth, rounds) - plain;
     }
-    for (int i = 0; i < batches && !rank; i++)
-        printf("cost %s %.2f\ncost %s_clock %.2f\n", name, added[WRAPPED][i], name, added[CLOCKED][i]);
+    for (enum way way = CLOCKED; way < WAYS; way++)
+        qsort(added[way], (size_t)batches, sizeof(double), rising);
+    if (!rank)
+        printf("cost %s %.2f\ncost %s_clock %.2f\n", name, added[WRAPPED][batches / 2], name,
+               added[CLOCKED][batches / 2]);
 }
 
 /* One way, in nanoseconds. */
@@ -124,7 +132,7 @@ int main(int count, char **arguments) {
         measure("call_new_tag", message_with_new_tag, 0, 101, 1000);
         measure("call_unusual", message_from_anyone, 0, 101, 1000);
         measure("halo", halo_to_self, 0, 101, 600);
-        measure("allreduce", allreduce, 0, 101, 1000);
+        measure("allreduce", allreduce, 0, MOST_BATCHES, 500);
     } else if (strcmp(arguments[1], "network") == 0) {
         measure_network();
     }

@@ -6,7 +6,7 @@ import re
 import subprocess
 import sys
 import tempfile
-from statistics import median
+from statistics import median, quantiles
 
 from tools import BUILD, PDIAG, costs, launch, tools
 
@@ -32,10 +32,10 @@ def call_costs(settings):
 def mpi_calls():
     """mpiP unwinds at each call, which would take minutes here; lammps.py includes it."""
     measured = medians(
-        {name: TOOLS[name] for name in TOOLS if name not in ("none", "mpip")}, 7, call_costs
+        {name: TOOLS[name] for name in TOOLS if name not in ("none", "mpip")}, 15, call_costs
     )
     print("Nanoseconds added to an MPI call (bars: 5 times two clock reads, 0.6 of IPM)")
-    for key in ("call", "call_logged", "call_depth_20", "allreduce"):
+    for key in (key for key in measured["pdiag"] if not key.endswith("_clock")):
         own, clock = measured["pdiag"][key], measured["pdiag"]["call_clock"]
         peers = [
             f"{name} {ns[key]:.0f} ({own / ns[key]:.2f})"
@@ -63,29 +63,30 @@ def layers():
         )
 
 
+def lower_quartile(values):
+    return quantiles(values, n=4)[0]
+
+
 def constructs():
-    """Takes the best run: a virtual machine's two CPUs are near in some runs and far in others."""
+    """A virtual machine's two CPUs are near in most runs and far in some, which doubles the times.
+    The lower quartile compares near with near."""
+    chosen = {name: TOOLS[name] for name in ("none", "pdiag", "talp") if name in TOOLS}
+    for threads, pick in ((2, lower_quartile), (1, median)):
 
-    def measure(settings):
-        return costs(
-            launch(
-                {**settings, "OMP_NUM_THREADS": 2, "OMP_PROC_BIND": "true"},
-                1,
-                BUILD / "test/constructs",
-                flags=("--bind-to", "none"),
-            )[0]
-        )
+        def measure(settings, threads=threads):
+            variables = {**settings, "OMP_NUM_THREADS": threads, "OMP_PROC_BIND": "true"}
+            return costs(
+                launch(variables, 1, BUILD / "test/constructs", flags=("--bind-to", "none"))[0]
+            )
 
-    measured = medians(
-        {name: TOOLS[name] for name in ("none", "pdiag", "talp") if name in TOOLS}, 15, measure, min
-    )
-    print("Nanoseconds added to a libomp construct on 2 threads (bar: less than TALP)")
-    for key, plain in measured.pop("none").items():
-        print(
-            f"  {key:14} alone {plain:.0f}",
-            *(f"{name} {ns[key] - plain:+.0f}" for name, ns in measured.items()),
-            sep=", ",
-        )
+        measured = medians(chosen, 21, measure, pick)
+        print(f"Nanoseconds added to a libomp construct, team of {threads} (bar: less than TALP)")
+        for key, plain in measured.pop("none").items():
+            print(
+                f"  {key:14} alone {plain:.0f}",
+                *(f"{name} {ns[key] - plain:+.0f}" for name, ns in measured.items()),
+                sep=", ",
+            )
 
 
 def start_up(settings, calls=0):

@@ -70,6 +70,11 @@ two_hosts() {
     layers_add_up merged.json
 }
 
+@test "a deadlock in calls that have become habits" {
+    ended 2 late_deadlock
+    expect merged.json 'top.id == "run.deadlock" and [.stops[] | [.call, .peer]] == [["MPI_Wait", 1], ["MPI_Recv", 0]]'
+}
+
 @test "a collective against a receive is a deadlock, and a slow rank is not" {
     ended 2 mismatch
     expect merged.json 'top.id == "run.deadlock"'

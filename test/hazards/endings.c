@@ -13,6 +13,21 @@ NAMED void deadlock(void) {
     MPI_Recv(&value, 1, MPI_INT, !rank, 0, WORLD, MPI_STATUS_IGNORE); // where: deadlock
 }
 
+/* Rank 0 is stuck in a wait and rank 1 in a receive, each of which has succeeded many times. */
+NAMED void late_deadlock(void) {
+    for (int i = 0;; i++) {
+        MPI_Request request;
+        if (i < 50)
+            MPI_Send(&i, 1, MPI_INT, !rank, 0, WORLD);
+        if (rank) {
+            MPI_Recv(&value, 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
+        } else {
+            MPI_Irecv(&value, 1, MPI_INT, 1, 0, WORLD, &request);
+            MPI_Wait(&request, MPI_STATUS_IGNORE);
+        }
+    }
+}
+
 NAMED void mismatch(void) {
     MPI_Request request;
     if (rank == 0) {
@@ -118,6 +133,6 @@ NAMED void new_threads(void) {
     soak(start_and_join);
 }
 
-HAZARDS(start_mpi(MPI_THREAD_SERIALIZED), MPI_Finalize(), CASE(deadlock), CASE(mismatch),
-        CASE(merely_slow), CASE(aborts), CASE(exits), CASE(own_handler), CASE(handler_exits),
-        CASE(new_tags), CASE(new_communicators), CASE(new_threads))
+HAZARDS(start_mpi(MPI_THREAD_SERIALIZED), MPI_Finalize(), CASE(deadlock), CASE(late_deadlock),
+        CASE(mismatch), CASE(merely_slow), CASE(aborts), CASE(exits), CASE(own_handler),
+        CASE(handler_exits), CASE(new_tags), CASE(new_communicators), CASE(new_threads))

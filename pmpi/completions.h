@@ -1,0 +1,98 @@
+/* What the wrappers of waits and tests note. Like notes.h, only wrappers.c includes this. */
+#pragma once
+#include "pmpi/notes.h"
+
+SHARED void complete_operation(struct call *call, struct operation *operation,
+                               const MPI_Status *status) {
+    operation->is_active = false;
+    describe_call(call, operation);
+    if (operation->flags & EVENT_COLLECTIVE) {
+        call_collective(call, operation, operation->key, EVENT_COMPLETES);
+    } else if (operation->flags & EVENT_SEND || operation->has_own_size) {
+        call_message(call, operation->flags | EVENT_COMPLETES, operation->peer, operation->key,
+                     operation->bytes, false);
+    } else if (UNLIKELY(status_cancelled(status))) {
+        if (!operation->is_wildcard)
+            message_key(operation->peer, false, operation->comm, operation->tag, -1);
+    } else if (operation->is_wildcard) {
+        int peer = world_rank(&operation->members, status->MPI_SOURCE);
+        call->tag = status->MPI_TAG;
+        call_message(call, EVENT_RECEIVE | EVENT_STARTS | EVENT_COMPLETES, peer,
+                     message_key(peer, false, operation->comm, status->MPI_TAG, 1),
+                     status_bytes(status), operation->peer == ANY_PEER);
+    } else {
+        call_message(call, EVENT_RECEIVE | EVENT_COMPLETES, operation->peer, operation->key,
+                     status_bytes(status), false);
+    }
+}
+
+/* A thread's scratch memory holds the handles, which MPI overwrites, then room for as many
+ * statuses, then the requests' copies. */
+HOT size_t copies_offset(int count) {
+    return ((size_t)count * (sizeof(MPI_Request) + sizeof(MPI_Status)) + 7) & ~(size_t)7;
+}
+
+HOT struct request_copy *kept_copies(const struct thread *thread) {
+    return (struct request_copy *)((char *)thread->scratch +
+                                   copies_offset(thread->own_origin.awaited.request_count));
+}
+
+SHARED bool keep_requests(struct thread *thread, int count, const MPI_Request *requests) {
+    size_t size = copies_offset(count) + (size_t)count * sizeof(struct request_copy);
+    if (UNLIKELY(count <= 0 || !requests) ||
+        (UNLIKELY(size > thread->scratch_size) && !pdiag_scratch_grow(thread, size)))
+        return false;
+    MPI_Request *handles = thread->scratch;
+    for (int i = 0; i < count; i++)
+        handles[i] = requests[i];
+    thread->own_origin.awaited.request_count = count;
+    if (UNLIKELY(threads_share_mpi))
+        requests_copy(kept_copies(thread), count, requests);
+    return true;
+}
+
+SHARED MPI_Status *keep_all(struct thread *thread, int count, const MPI_Request *requests,
+                            MPI_Status *statuses) {
+    bool kept = keep_requests(thread, count, requests);
+    return kept && statuses == MPI_STATUSES_IGNORE
+               ? (MPI_Status *)((MPI_Request *)thread->scratch + count)
+               : statuses;
+}
+
+/* `index` is among the kept requests. */
+SHARED void note_completion(struct call *call, int index, const MPI_Status *status) {
+    struct request_copy *copy =
+        UNLIKELY(threads_share_mpi) ? &kept_copies(call->thread)[index] : NULL;
+    struct request_slot *slot =
+        copy ? copy->slot : request_find(((MPI_Request *)call->thread->scratch)[index]);
+    if (!slot)
+        return;
+    /* A persistent request keeps its handle, and so its slot. */
+    struct operation *operation =
+        copy && !copy->operation.is_persistent ? &copy->operation : &slot->operation;
+    if (operation->is_active)
+        complete_operation(call, operation, status);
+    if (operation->is_persistent)
+        return;
+    if (copy)
+        request_finish_copy(copy);
+    else
+        slot->ticket = 0;
+}
+
+SHARED void note_completed(struct call *call, int count, const int *indices,
+                           const MPI_Status *statuses) {
+    if (!call->thread->own_origin.awaited.request_count)
+        return;
+    for (int i = 0; i < count; i++)
+        if (!indices || indices[i] != MPI_UNDEFINED)
+            note_completion(call, indices ? indices[i] : i, &statuses[i]);
+}
+
+SHARED void forget_request(const MPI_Request *request) {
+    struct request_slot *slot = request ? request_find(*request) : NULL;
+    if (slot) {
+        STORE(slot->ticket, 0);
+        request_release(slot);
+    }
+}
