@@ -7,7 +7,7 @@ SHARED void complete_operation(struct call *call, struct operation *operation,
     operation->is_active = false;
     describe_call(call, operation);
     if (operation->flags & EVENT_COLLECTIVE) {
-        call_collective(call, operation, operation->key, EVENT_COMPLETES);
+        call_collective(call, operation, EVENT_COMPLETES);
     } else if (operation->flags & EVENT_SEND || operation->has_own_size) {
         call_message(call, operation->flags | EVENT_COMPLETES, operation->peer, operation->key,
                      operation->bytes, false);

@@ -83,6 +83,6 @@ HOT uint32_t message_key(int peer, bool is_send, int64_t comm, int tag, int step
     return peer < 0 ? 0 : channel_number(channel_of(peer, is_send, comm, tag), step);
 }
 
-HOT uint32_t collective_key(int64_t comm, uint32_t *count) {
-    return (uint32_t)hash_mix((uint64_t)comm + 1, count_up(count, 1));
+HOT uint32_t collective_key(int64_t comm, uint32_t number) {
+    return (uint32_t)hash_mix((uint64_t)comm + 1, number);
 }

@@ -243,10 +243,19 @@ HOT void repeat_wait(struct call *call, struct habit *habit, struct pending pend
 
 HOT void repeat_collective(struct call *call, struct habit *habit) {
     const struct operation *operation = &habit->route.operation;
-    uint32_t key = collective_key(operation->comm, habit->route.channel.count);
-    call_ask_log(call);
-    call_collective(call, operation, key, EVENT_STARTS | EVENT_COMPLETES);
+    struct superstep step = {0};
+    call->messages = 1;
+    call->bytes = operation->bytes;
     habit_add_traffic(call, habit);
+    call->site->sums.bytes_sent += operation->moved.sent;
     if (habit->ends_superstep)
-        call_ends_superstep(call);
+        step = superstep_close(call, operation->moved.out, operation->moved.in);
+    else
+        call_moves(call, operation->moved.out, operation->moved.in);
+    uint32_t number = count_up(habit->route.channel.count, 1);
+    if (!call_ask_log(call))
+        return;
+    log_collective(call, operation, collective_key(operation->comm, number), EVENT_STARTS | EVENT_COMPLETES);
+    if (habit->ends_superstep)
+        superstep_log(call, step);
 }

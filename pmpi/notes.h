@@ -43,7 +43,7 @@ SHARED void start_operation(struct call *call, struct operation *operation, int 
     describe_call(call, operation);
     if (operation->flags & EVENT_COLLECTIVE) {
         operation->key += operation->is_persistent ? 0x85ebca6bU : 0;
-        call_collective(call, operation, operation->key, stage);
+        call_collective(call, operation, stage);
     } else if (operation->is_wildcard) {
         call_log(call, EVENT_STARTS, NO_PEER, 0, 0);
     } else {
@@ -146,7 +146,7 @@ SHARED void note_starts(struct call *call, int count, const MPI_Request *request
 SHARED void join_group(struct call *call, struct form form, struct group *group,
                        struct volume volume) {
     struct operation collective = collective_operation(group, volume);
-    collective.key = collective_key(group->id, &group->collectives);
+    collective.key = collective_key(group->id, count_up(&group->collectives, 1));
     begin_in_form(call, form, &collective);
     if (!form.request && ends_superstep(call->thread, group, volume))
         call_ends_superstep(call);

@@ -81,8 +81,11 @@ HOT void describe_call(struct call *call, const struct operation *operation) {
 }
 
 /* `stage` is EVENT_STARTS, EVENT_COMPLETES or both. */
-HOT void call_collective(struct call *call, const struct operation *operation, uint32_t key,
-                         int stage) {
+HOT void log_collective(struct call *call, const struct operation *operation, uint32_t key, int stage) {
+    call_log(call, (operation->flags & ~EVENT_ENDS_STEP) | stage, operation->peer, key, operation->bytes);
+}
+
+HOT void call_collective(struct call *call, const struct operation *operation, int stage) {
     call->messages++;
     call->bytes += operation->bytes;
     if (stage & EVENT_STARTS) {
@@ -90,6 +93,5 @@ HOT void call_collective(struct call *call, const struct operation *operation, u
         call_moves(call, operation->moved.out, operation->moved.in);
     }
     if (operation->peer)
-        call_log(call, (operation->flags & ~EVENT_ENDS_STEP) | stage, operation->peer, key,
-                 operation->bytes);
+        log_collective(call, operation, operation->key, stage);
 }

@@ -164,8 +164,8 @@ HOT struct event *call_log(struct call *call, int flags, int peer, uint32_t key,
 
 /* Data that leaves or reaches this rank, for the superstep's h-relation. */
 HOT void call_moves(const struct call *call, int64_t bytes_out, int64_t bytes_in) {
-    call->thread->bytes_out += bytes_out;
-    call->thread->bytes_in += bytes_in;
+    call->thread->step.bytes_out += bytes_out;
+    call->thread->step.bytes_in += bytes_in;
 }
 
 /* A message counts as sent when its send starts, and as received when its receive completes. */
@@ -207,25 +207,44 @@ HOT void call_message(struct call *call, int flags, int peer, uint32_t key, int6
     call_log(call, flags, peer, key, bytes);
 }
 
-/* Call after logging a collective that synchronises all ranks. */
-HOT void call_ends_superstep(struct call *call) {
+struct superstep {
+    int64_t compute_ticks, mpi_ticks, bytes;
+};
+
+/* For a collective that synchronises all ranks. The bytes are those that it has moved, if they have
+ * not been through call_moves(). */
+HOT struct superstep superstep_close(const struct call *call, int64_t bytes_out, int64_t bytes_in) {
     struct thread *thread = call->thread;
-    int64_t compute = thread->work_ticks - thread->step.work_ticks;
-    int64_t mpi = call->exit - thread->step.started - compute;
-    int64_t bytes =
-        most(thread->bytes_out - thread->step.bytes_out, thread->bytes_in - thread->step.bytes_in);
-    links_end_superstep(thread);
-    call->site->sums.supersteps++;
-    call->site->sums.step_compute_ticks += compute;
-    call->site->sums.step_mpi_ticks += mpi;
-    call->site->sums.step_bytes += bytes;
-    thread->step = (__typeof__(thread->step)){call->exit, thread->work_ticks, thread->bytes_out,
-                                              thread->bytes_in};
-    struct event *event = call_log(call, EVENT_ENDS_STEP, 0, 0, bytes);
+    struct link *start = &thread->step.start;
+    struct site *site = call->site;
+    bytes_out += thread->step.bytes_out;
+    bytes_in += thread->step.bytes_in;
+    thread->step.bytes_out = thread->step.bytes_in = 0;
+    thread->step.earlier_bytes_out += bytes_out;
+    int64_t work = thread->work_ticks, compute = work - start->sums.last_work;
+    struct superstep step = {compute, call->exit - thread->step.started - compute, most(bytes_out, bytes_in)};
+    thread->step.started = call->exit;
+    site->sums.supersteps++;
+    site->sums.step_compute_ticks += step.compute_ticks;
+    site->sums.step_mpi_ticks += step.mpi_ticks;
+    site->sums.step_bytes += step.bytes;
+    if (thread->last_link != start)
+        link_follow_last(thread, start);
+    start->sums.last_work = work;
+    return step;
+}
+
+/* Its event follows the collective's own. */
+HOT void superstep_log(struct call *call, struct superstep step) {
+    struct event *event = call_log(call, EVENT_ENDS_STEP, 0, 0, step.bytes);
     if (event) {
-        event->step_compute = compute;
-        event->step_mpi = mpi;
+        event->step_compute = step.compute_ticks;
+        event->step_mpi = step.mpi_ticks;
     }
+}
+
+HOT void call_ends_superstep(struct call *call) {
+    superstep_log(call, superstep_close(call, 0, 0));
 }
 
 /* The size by which a call is classed. */

@@ -25,11 +25,6 @@ HOT int64_t link_follow_last(struct thread *thread, struct link *link) {
     return work;
 }
 
-HOT void links_end_superstep(struct thread *thread) {
-    link_follow_last(thread, &thread->no_link);
-    thread->no_link.sums.last_work = thread->work_ticks;
-}
-
 HOT void link_add_message(struct thread *thread, struct link *link, enum way way, int64_t bytes,
                           int64_t now) {
     struct link_sums *sums = &link->sums;

@@ -57,7 +57,7 @@ static struct thread *thread_create(void) {
     }
     thread->log = CLOSED_LOG;
     thread->origin = &thread->own_origin;
-    thread->last_link = &thread->no_link;
+    thread->last_link = &thread->step.start;
     thread->account = account_for(thread, NULL, 0, 1);
     thread->alive = true;
     thread->number = __atomic_fetch_add(&pdiag_recorder.thread_count, 1, __ATOMIC_RELAXED);
@@ -187,9 +187,9 @@ static void thread_clear(struct thread *thread, int64_t now) {
     memset(&thread->step, 0, sizeof thread->step);
     thread->sliced = (struct slice){0};
     thread->no_link = (struct link){0};
-    thread->last_link = &thread->no_link;
+    thread->last_link = &thread->step.start;
     thread->work_ticks = thread->other_work_ticks = thread->other_mpi_ticks = 0;
-    thread->bytes_out = thread->bytes_in = thread->messages = thread->unfamiliar_calls = 0;
+    thread->messages = thread->unfamiliar_calls = 0;
     thread->serial_mark = thread->task_mark = 0;
     thread->slice_shift = 0;
     thread->next_chore = 0;

@@ -192,14 +192,15 @@ struct thread {
     const struct origin
         *origin;       /* of the call in progress, or the last: `own_origin` or a habit's */
     int64_t last_exit; /* of the last call, but for polls that found nothing */
-    int64_t work_ticks, bytes_out, bytes_in, messages;
-    struct link *last_link; /* of the last message, or `no_link` if a superstep has ended since */
+    int64_t work_ticks, messages;
+    struct link *last_link; /* of the last message, or the superstep's start if that is later */
     struct {
         int64_t count, started, ended;
         struct site *site;
     } polls;
     struct {
-        int64_t started, work_ticks, bytes_out, bytes_in;
+        int64_t bytes_out, bytes_in, started, earlier_bytes_out;
+        struct link start; /* the contact that opened it; only its `last_work` counts */
     } step;
     struct event_log log;
 
@@ -211,7 +212,7 @@ struct thread {
     struct path_cache *paths;
     int64_t unfamiliar_calls; /* those that no habit knew */
     bool has_lost_call;       /* one was left without returning, and may yet return */
-    struct link no_link;
+    struct link no_link; /* takes the messages of links that do not fit */
     struct pool sites, traffic, links, accounts, constructs, spots, samples, objects;
     void *scratch;
     size_t scratch_size;
