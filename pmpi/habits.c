@@ -2,15 +2,12 @@
 #include "pmpi/habits.h"
 
 #include "lib/base/memory.h"
-#include "lib/record/regions.h"
 #include <errno.h>
 
-/* A full store starts anew once its habits are forgotten, or it has had to refuse many. That bounds
- * the cost of learning. */
-enum { MOST_HABITS = 1024, MOST_REFUSALS = 4 * MOST_HABITS };
+enum { MOST_HABITS = 1024 };
 
 struct habit_store {
-    int count, refusals;
+    int count;
     struct habit habits[MOST_HABITS];
 };
 
@@ -23,17 +20,13 @@ static struct habit_store *store_of(struct thread *thread) {
     return thread->habit_store;
 }
 
-static bool make_room(struct thread *thread, struct habit_store *store, uint64_t stamp) {
-    if (store->count < MOST_HABITS)
-        return true;
-    bool is_stale =
-        store->habits[MOST_HABITS - 1].signature.stamp / MOST_REGIONS != stamp / MOST_REGIONS;
-    /* A call that was lost would come back to another's habit. */
-    if (thread->has_lost_call || (!is_stale && ++store->refusals < MOST_REFUSALS))
-        return false;
-    memset(thread->habits, 0, sizeof thread->habits);
-    store->count = store->refusals = 0;
-    return true;
+/* A full store starts anew, unless a call was lost: that could come back to another's habit. */
+static bool make_room(struct thread *thread, struct habit_store *store) {
+    if (store->count == MOST_HABITS && !thread->has_lost_call) {
+        memset(thread->habits, 0, sizeof thread->habits);
+        store->count = 0;
+    }
+    return store->count < MOST_HABITS;
 }
 
 static bool is_known(struct thread *thread, const struct signature *signature) {
@@ -48,7 +41,7 @@ static bool is_known(struct thread *thread, const struct signature *signature) {
 struct habit *habit_draft(const struct call *call, const struct signature *signature) {
     struct thread *thread = call->thread;
     struct habit_store *store = pdiag_recorder.has_objects ? NULL : store_of(thread);
-    if (!store || is_known(thread, signature) || !make_room(thread, store, signature->stamp))
+    if (!store || is_known(thread, signature) || !make_room(thread, store))
         return NULL;
     struct habit *habit = &store->habits[store->count];
     habit->signature = *signature;

@@ -53,12 +53,12 @@ __attribute__((cold)) void habit_change_size(struct habit *habit, int64_t bytes)
 __attribute__((cold)) int habit_fail(const struct habit *habit, int error);
 __attribute__((cold)) void habit_leave_cancelled(struct call *call, const struct route *route);
 
-/* Some calls never become habits, or never repeat. So a path's calls are tried at first, and then
- * only now and again. */
+/* Some calls never become habits, or never repeat. So a path's calls are tried once it has come
+ * again, for a while, and then only now and again. That bounds the cost of learning. */
 HOT bool habit_is_worth_trying(const struct thread *thread) {
-    enum { EVERY = 64 };
+    enum { FIRST = 2, EVERY = 64 };
     uint64_t tries = thread->own_origin.path->habit_tries++;
-    return UNLIKELY(tries < EVERY || tries % EVERY == 0);
+    return UNLIKELY(tries < EVERY ? tries >= FIRST : tries % EVERY == 0);
 }
 
 HOT struct habit **habit_bucket(struct thread *thread, const struct signature *call) {
@@ -255,7 +255,8 @@ HOT void repeat_collective(struct call *call, struct habit *habit) {
     uint32_t number = count_up(habit->route.channel.count, 1);
     if (!call_ask_log(call))
         return;
-    log_collective(call, operation, collective_key(operation->comm, number), EVENT_STARTS | EVENT_COMPLETES);
+    log_collective(call, operation, collective_key(operation->comm, number),
+                   EVENT_STARTS | EVENT_COMPLETES);
     if (habit->ends_superstep)
         superstep_log(call, step);
 }

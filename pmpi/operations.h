@@ -81,8 +81,10 @@ HOT void describe_call(struct call *call, const struct operation *operation) {
 }
 
 /* `stage` is EVENT_STARTS, EVENT_COMPLETES or both. */
-HOT void log_collective(struct call *call, const struct operation *operation, uint32_t key, int stage) {
-    call_log(call, (operation->flags & ~EVENT_ENDS_STEP) | stage, operation->peer, key, operation->bytes);
+HOT void log_collective(struct call *call, const struct operation *operation, uint32_t key,
+                        int stage) {
+    call_log(call, (operation->flags & ~EVENT_ENDS_STEP) | stage, operation->peer, key,
+             operation->bytes);
 }
 
 HOT void call_collective(struct call *call, const struct operation *operation, int stage) {

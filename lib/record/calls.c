@@ -30,16 +30,8 @@ struct link *pdiag_link_add(struct thread *thread, uint64_t key, int region, int
     return link;
 }
 
-void pdiag_polls_continue(struct thread *thread, int64_t now) {
-    /* After this many polls with no work between them, a longer gap is an interrupt. */
-    enum { SURELY_SPINNING = 256 };
+void pdiag_polls_abandon(struct thread *thread) {
     struct site *polled = thread->polls.site;
-    bool spinning = thread->polls.count >= SURELY_SPINNING && thread->origin->site == polled;
-    if (thread->since == thread->polls.ended &&
-        (now - thread->since < pdiag_recorder.poll_gap_ticks || spinning)) {
-        thread->activity = DOING_MPI;
-        return;
-    }
     polled->sums.poll_ticks -= thread->polls.ended - thread->polls.started;
     polled->sums.abandoned_loops++;
     site_add_span(polled, thread->polls.ended - thread->polls.started);

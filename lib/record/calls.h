@@ -14,8 +14,8 @@
                     (from)->tag, (from)->events, (from)->logged})
 
 EXPORT struct traffic *pdiag_traffic_add(const struct call *call, uint64_t key, int size_class);
-/* Decides whether the call that is starting continues a polling loop. */
-EXPORT void pdiag_polls_continue(struct thread *thread, int64_t now);
+/* Books a polling loop that the program has left for other work. */
+EXPORT void pdiag_polls_abandon(struct thread *thread);
 /* False if an error handler threw or jumped out of the last call; the thread is then back at work.
  */
 EXPORT bool pdiag_call_is_running(struct thread *thread, const void *frame);
@@ -41,11 +41,21 @@ HOT int64_t site_calls(const struct site *site) {
     return count;
 }
 
+HOT bool polls_continue(const struct thread *thread, const struct site *site, int64_t now) {
+    /* After this many polls with no work between them, a longer gap is an interrupt. */
+    enum { SURELY_SPINNING = 256 };
+    return thread->since == thread->polls.ended &&
+           (now - thread->since < pdiag_recorder.poll_gap_ticks ||
+            (thread->polls.count >= SURELY_SPINNING && site == thread->polls.site));
+}
+
 HOT void call_start(struct thread *thread, struct site *site, int64_t now) {
     thread->own_origin.site = site;
     thread->origin = &thread->own_origin;
-    if (UNLIKELY(thread->polls.count))
-        pdiag_polls_continue(thread, now);
+    if (thread->polls.count && LIKELY(polls_continue(thread, site, now)))
+        thread->activity = DOING_MPI;
+    else if (UNLIKELY(thread->polls.count))
+        pdiag_polls_abandon(thread);
     thread_switch(thread, now, DOING_MPI);
 }
 
@@ -222,7 +232,8 @@ HOT struct superstep superstep_close(const struct call *call, int64_t bytes_out,
     thread->step.bytes_out = thread->step.bytes_in = 0;
     thread->step.earlier_bytes_out += bytes_out;
     int64_t work = thread->work_ticks, compute = work - start->sums.last_work;
-    struct superstep step = {compute, call->exit - thread->step.started - compute, most(bytes_out, bytes_in)};
+    struct superstep step = {compute, call->exit - thread->step.started - compute,
+                             most(bytes_out, bytes_in)};
     thread->step.started = call->exit;
     site->sums.supersteps++;
     site->sums.step_compute_ticks += step.compute_ticks;

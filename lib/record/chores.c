@@ -52,9 +52,9 @@ static void update_slices(struct thread *thread, int64_t now, int64_t spent) {
         widen_slices(thread);
     int shift = FIRST_SLICE_SHIFT + thread->slice_shift;
     struct slice *first = &thread->slices[start >> shift];
-    struct slice total = {thread_work(thread),
-                          thread->other_mpi_ticks + thread->account->sums.ticks[DOING_MPI],
-                          thread->step.earlier_bytes_out + thread->step.bytes_out, thread->messages};
+    struct slice total = {
+        thread_work(thread), thread->other_mpi_ticks + thread->account->sums.ticks[DOING_MPI],
+        thread->step.earlier_bytes_out + thread->step.bytes_out, thread->messages};
     slice_add(first, &total, 1);
     slice_add(first, &thread->sliced, -1);
     thread->sliced = total;

@@ -212,7 +212,7 @@ struct thread {
     struct path_cache *paths;
     int64_t unfamiliar_calls; /* those that no habit knew */
     bool has_lost_call;       /* one was left without returning, and may yet return */
-    struct link no_link; /* takes the messages of links that do not fit */
+    struct link no_link;      /* takes the messages of links that do not fit */
     struct pool sites, traffic, links, accounts, constructs, spots, samples, objects;
     void *scratch;
     size_t scratch_size;

@@ -64,6 +64,14 @@ static int halo_to_self(enum way way) {
     return 5;
 }
 
+static MPI_Request never_done;
+
+static int poll_in_vain(enum way way) {
+    int is_done;
+    CALL(way, Test, &never_done, &is_done, MPI_STATUS_IGNORE)
+    return 1;
+}
+
 static int allreduce(enum way way) {
     double sum = 0;
     CALL(way, Allreduce, MPI_IN_PLACE, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD)
@@ -132,6 +140,10 @@ int main(int count, char **arguments) {
         measure("call_new_tag", message_with_new_tag, 0, 101, 1000);
         measure("call_unusual", message_from_anyone, 0, 101, 1000);
         measure("halo", halo_to_self, 0, 101, 600);
+        MPI_Irecv(&value, 1, MPI_INT, 0, 0, MPI_COMM_SELF, &never_done);
+        measure("poll", poll_in_vain, 0, 101, 1000);
+        MPI_Cancel(&never_done);
+        MPI_Wait(&never_done, MPI_STATUS_IGNORE);
         measure("allreduce", allreduce, 0, MOST_BATCHES, 500);
     } else if (strcmp(arguments[1], "network") == 0) {
         measure_network();
