@@ -114,11 +114,9 @@ static json_t *scenarios(const struct facts *facts) {
         const struct scenario_row *row = READ_ROW(facts->profile, scenarios, id);
         double wall_s = SECONDS(facts->run->wall_ns),
                predicted_s = wall_s * ratio((double)row->predicted_ns, (double)row->covered_ns);
-        /* Windows can miss a rare long wait, which the counters do not. */
         if (id == SCENARIO_EVEN_WORK)
-            predicted_s =
-                fmin(predicted_s,
-                     facts->run->log_level ? wall_s - GET(imbalance_s) - GET(moving_s) : wall_s);
+            predicted_s = fmin(
+                predicted_s, facts->run->log_level ? wall_s - counted_unevenness_s(facts) : wall_s);
         if (row->covered_ns > 0)
             json_object_set_new(
                 json, names[id],

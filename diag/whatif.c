@@ -203,7 +203,7 @@ static bool run_replay(const struct profile *profile, const struct whatif *whati
     /* Windows miss stretches of work that are longer than they are, which the counters do not. */
     double replayed_s =
         measured_s * (1 - (double)job.results[WORK_ALONE].predicted_ns / covered_ns);
-    double counted_s = fmax(saved_s, whatif->even_work ? GET(imbalance_s) + GET(moving_s) : 0);
+    double counted_s = fmax(saved_s, whatif->even_work ? counted_unevenness_s(facts) : 0);
     if (job.level && counted_s > 0)
         *wall_s = fmax(*wall_s - fmax(counted_s - replayed_s, 0), 0);
     return true;

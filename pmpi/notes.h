@@ -1,8 +1,7 @@
-/* What the wrappers in calls.table note about a call that has succeeded. Only wrappers.c includes
+/* What the wrappers in calls.table note about a call that has succeeded. Only wrappers.c uses
  * this: the hot wrappers inline all of it, and the others share one copy. */
 #pragma once
 #include "lib/base/memory.h"
-#include "lib/record/calls.h"
 #include "pmpi/requests.h"
 
 #define SHARED static __attribute__((unused))

@@ -1,6 +1,6 @@
 /* A message or a collective, as pdiag sees it: from MPI's arguments to world ranks and bytes. */
 #pragma once
-#include "lib/record/calls.h"
+#include "lib/record/traffic.h"
 #include "pmpi/volumes.h"
 
 struct operation {

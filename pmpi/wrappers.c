@@ -1,9 +1,8 @@
 /* The generated wrappers, and the back end's way in. */
 #include "lib/front/parts.h"
 #include "pmpi/completions.h"
-#include "pmpi/habits.h"
 #include "pmpi/lifecycle.h"
-#include "pmpi/notes.h"
+#include "pmpi/repeats.h"
 
 #include "mpi_wrappers.h"
 

@@ -105,5 +105,11 @@ struct team_losses {
 };
 struct team_losses team_losses(const struct facts *facts, const struct construct_row *construct);
 
+/* What even work saves at least. A thinned log's windows can miss a rare long wait; the counters
+ * behind this do not. */
+HOT double counted_unevenness_s(const struct facts *facts) {
+    return GET(imbalance_s) + GET(moving_s);
+}
+
 /* For an incomplete run: one sentence on where a rank was. */
 const char *say_stop(const struct profile *profile, const struct stop_row *stop);

@@ -208,13 +208,13 @@ static void critical_view(json_t *view, const struct profile *profile, const jso
                               "Work before|s,In the call|s,Call path,Line"),
            *part;
     size_t i;
-    json_array_foreach (json_object_get(report, "critical_path"), i, part)
-        ADD_CELLS(sheet, "ffsO", json_field(part, "compute_s"), json_field(part, "comm_s"),
-                  say_path(json_object_get(part, "path"), " > "),
-                  json_object_get(json_object_get(part, "where"), "line"));
     double listed_s = 0, wall_s = json_field(json_object_get(report, "run"), "wall_s");
-    json_array_foreach (json_object_get(report, "critical_path"), i, part)
-        listed_s += json_field(part, "compute_s") + json_field(part, "comm_s");
+    json_array_foreach (json_object_get(report, "critical_path"), i, part) {
+        double compute_s = json_field(part, "compute_s"), comm_s = json_field(part, "comm_s");
+        ADD_CELLS(sheet, "ffsO", compute_s, comm_s, say_path(json_object_get(part, "path"), " > "),
+                  json_object_get(json_object_get(part, "where"), "line"));
+        listed_s += compute_s + comm_s;
+    }
     if (listed_s > 0 && listed_s < 0.9 * wall_s)
         sheet_note(sheet, say("This is %s of the run. The log's windows miss stretches that are "
                               "longer than they are.",

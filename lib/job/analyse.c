@@ -1,7 +1,7 @@
 /* This rank's part in the replay, from the live log. */
 #include "lib/job/job.h"
 #include "lib/job/snapshot.h"
-#include "lib/record/calls.h"
+#include "lib/record/traffic.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* The MPI half of a snapshot: sites, traffic and links. */
 #include "lib/job/snapshot.h"
 
-#include "lib/record/calls.h"
 #include "lib/record/modules.h"
+#include "lib/record/traffic.h"
 
 /* Of a call's own cost, about this share lies between the two readings of the clock. */
 #define COST_INSIDE_CALL 0.25

@@ -1,5 +1,5 @@
 /* The slow paths of recording a call-> */
-#include "lib/record/calls.h"
+#include "lib/record/traffic.h"
 
 #include <errno.h>
 

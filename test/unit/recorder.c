@@ -5,7 +5,7 @@
 #include "lib/front/parts.h"
 #include "lib/job/job.h"
 #include "lib/job/snapshot.h"
-#include "lib/record/calls.h"
+#include "lib/record/traffic.h"
 #include <pthread.h>
 #include <stdlib.h>
 
