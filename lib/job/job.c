@@ -37,7 +37,7 @@ void pdiag_core_start(int64_t started_ticks, const char *folder) {
     process = getpid();
     program_path();
     clock_start();
-    switch_cost_ns = 2 * clock_read_cost_ns();
+    switch_cost_ns = 3 * clock_read_cost_ns(); /* as `make bench` finds for barriers and tasks */
     options_read(&recorder->options, environ);
     for (int i = 0; i < recorder->options.warning_count; i++)
         pdiag_note(NULL, recorder->options.warnings[i].text);
