@@ -174,7 +174,7 @@ static void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt
         return;
     bool goes_on = status == ompt_task_switch || status == ompt_task_yield;
     if (goes_on && next && next->value & TICKET_IS_WAITING) {
-        next->value = (uint64_t)task_start(thread, next->value) << 1;
+        next->value = (uint64_t)task_start(thread, next->value) * 2;
     } else if (!(prior->value & TICKET_IS_WAITING) && thread->works_as == DOING_TASK) {
         prior->value = task_stop(thread, (int)(prior->value >> 1));
     }

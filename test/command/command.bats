@@ -65,7 +65,11 @@ quick() {
 @test "a profile of each format version opens, whole" {
     for recorded in "$ROOT"/test/profiles/version*.pdiag.json; do
         "$PDIAG" report "$recorded" --json >again.json
-        diff <(jq -S '.data, .mpi_calls, .run.wall_s' "$recorded") <(jq -S '.data, .mpi_calls, .run.wall_s' again.json)
+        # The columns that were added since follow the recorded ones, and are zero.
+        jq -S --slurpfile again again.json '.data.tables |= with_entries($again[0].data.tables[.key].columns as $all |
+            .value |= ((.columns | length) as $n | .columns += $all[$n:] | .rows[] += [$all[$n:][] | 0])) |
+            .data, .mpi_calls, .run.wall_s' "$recorded" >widened.json
+        diff widened.json <(jq -S '.data, .mpi_calls, .run.wall_s' again.json)
         expect again.json 'top | .id == "mpi.imbalance" and .ranks == [1] and .cause.function == "refine_boundary"'
     done
     run -0 "$PDIAG" report "$ROOT/test/profiles/version1_deadlock.pdiag.json.parts"
