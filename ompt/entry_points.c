@@ -108,9 +108,9 @@ HOT word take_chunk(void *real, const void *caller, WORDS_6) {
     return ((short_function *)real)(a, b, c, d, e, f);
 }
 
-static void run_task(body_function *body, void *data, uint64_t ticket) {
+static void run_task(body_function *body, void *data, uint64_t ticket, bool is_at_once) {
     struct thread *thread = model_member();
-    int depth = thread ? task_start(thread, ticket) : 0;
+    int depth = thread ? task_start(thread, ticket, is_at_once ? thread->since : read_ticks()) : 0;
     body(data);
     if (thread && LOAD(pdiag_recorder.active))
         task_stop(thread, depth);
@@ -124,9 +124,16 @@ struct carried_task {
     _Alignas(16) char data[MOST_CARRIED_BYTES];
 };
 
+/* With its queue full, libgomp runs a task at once, on its maker's own data. That takes a few
+ * nanoseconds, so the task's making and its run share their readings of the clock. */
+static FAST_TLS const struct carried_task *being_made;
+
 static void run_carried(void *argument) {
     struct carried_task *task = argument;
-    run_task(task->body, task->data, task->ticket);
+    bool is_at_once = task == being_made;
+    run_task(task->body, task->data, task->ticket, is_at_once);
+    if (is_at_once)
+        task->body = NULL;
 }
 
 /* libgomp writes into the data of other tasks, or has a function copy it. Their data stays as it
@@ -140,7 +147,7 @@ static body_function *stood_in_for[STAND_INS];
 #define FROM_BASE_4(n) (((n) >> 12) * 64 + ((n) >> 8 & 3) * 16 + ((n) >> 4 & 3) * 4 + ((n)&3))
 #define STAND_IN(n) \
     static void stand_in_##n(void *data) { \
-        run_task(LOAD(stood_in_for[FROM_BASE_4(n)]), data, task_ticket()); \
+        run_task(LOAD(stood_in_for[FROM_BASE_4(n)]), data, task_ticket(), false); \
     }
 EACH_STAND_IN(STAND_IN)
 
@@ -161,7 +168,7 @@ static word stand_in_for(word body) {
 /* The words are: body, data, copy function, size, alignment, then for a single task its condition
  * and flags. */
 HOT word create_tasks(void *real, const void *caller, bool is_loop, ALL_WORDS) {
-    enum { DETACHED = 1 << 13 };
+    enum { HAS_DEPENDENCES = 1 << 3, DETACHED = 1 << 13 };
     struct thread *thread = model_member();
     struct carried_task task;
     if (thread) {
@@ -179,11 +186,13 @@ HOT word create_tasks(void *real, const void *caller, bool is_loop, ALL_WORDS) {
             b = (word)&task;
             d += offsetof(struct carried_task, data);
             e = 16;
+            being_made = g & HAS_DEPENDENCES ? NULL : &task; /* those may have to wait */
         }
     }
     ((long_function *)real)(a, b, c, d, e, f, g, h, i, j, k);
+    being_made = NULL;
     if (thread && LOAD(pdiag_recorder.active))
-        model_switch(thread, thread->works_as);
+        model_switch_at(thread, task.body ? read_ticks() : thread->since, thread->works_as);
     return 0;
 }
 

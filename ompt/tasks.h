@@ -92,9 +92,9 @@ HOT uint64_t task_create(struct thread *thread, struct spot *spot) {
 }
 
 /* Returns the depth of the thread's stack of tasks, which task_stop() takes. */
-HOT int task_start(struct thread *thread, uint64_t ticket) {
+HOT int task_start(struct thread *thread, uint64_t ticket, int64_t now) {
     enum activity resumes = thread->activity, works_as = thread->works_as;
-    model_switch(thread, thread->works_as = DOING_TASK);
+    model_switch_at(thread, now, thread->works_as = DOING_TASK);
     task_span(thread);
     thread->account->sums.tasks_run++;
     int depth = ++thread->task_depth;

@@ -146,11 +146,12 @@ static void on_lock_acquired(ompt_mutex_t kind, ompt_wait_id_t lock, const void 
 /* libomp tells only of the moment at which a task is made. Of the time since the thread's last
  * event, this much at most is taken to be the making and queueing of tasks. */
 #define CREATION_NS 400
+static int64_t creation_ticks;
+static FAST_TLS int64_t last_made;
 
 static void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_data_t *task,
                            int flags, int has_dependences, const void *caller) {
     (void)parent, (void)frame, (void)has_dependences;
-    static int64_t creation_ticks;
     struct thread *thread = model_member();
     if (!thread || !(flags & ompt_task_explicit))
         return;
@@ -161,7 +162,7 @@ static void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_
         now = thread_switch(thread, now - LOAD(creation_ticks) / 2, DOING_TASK_CREATION) +
               LOAD(creation_ticks) / 2;
     thread->activity = DOING_TASK_CREATION;
-    model_switch_at(thread, now, thread->works_as);
+    last_made = model_switch_at(thread, now, thread->works_as);
     task->value = task_create(
         thread, layer_is_on(LAYER_RUNTIME) ? spot_for(thread, SPOT_TASK, caller, caller) : NULL);
 }
@@ -174,7 +175,11 @@ static void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt
         return;
     bool goes_on = status == ompt_task_switch || status == ompt_task_yield;
     if (goes_on && next && next->value & TICKET_IS_WAITING) {
-        next->value = (uint64_t)task_start(thread, next->value) * 2;
+        int64_t now = read_ticks();
+        /* With its queue full, libomp goes straight from making a task to running it. */
+        if (thread->since == last_made && now - last_made < LOAD(creation_ticks))
+            now = thread_switch_from(thread, now, DOING_TASK_CREATION, thread->activity);
+        next->value = (uint64_t)task_start(thread, next->value, now) * 2;
     } else if (!(prior->value & TICKET_IS_WAITING) && thread->works_as == DOING_TASK) {
         prior->value = task_stop(thread, (int)(prior->value >> 1));
     }

@@ -102,6 +102,7 @@ void profile_set_baseline(struct profile *profile, const struct profile *baselin
 /* A construct's time by cause, in core-seconds. */
 struct team_losses {
     double fork_s, dispatch_s, task_s, lock_s, single_s, imbalance_s, placement_s;
+    double induced_task_s; /* the part of task_s that pdiag caused */
 };
 struct team_losses team_losses(const struct facts *facts, const struct construct_row *construct);
 

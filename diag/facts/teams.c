@@ -33,8 +33,12 @@ struct team_losses team_losses(const struct facts *facts, const struct construct
                          take(&left_s, (left_s - uneven_s) * facts->placed_team_share);
     if (construct->tasks &&
         SECONDS(construct->task_work_ns) < TINY_TASK_S * (double)construct->tasks &&
-        construct->tasks > 4 * construct->count * construct->team_size)
+        construct->tasks > 4 * construct->count * construct->team_size) {
+        /* A team that waits for tasks also waits for pdiag's cost in the thread that makes them. */
+        double held_up_s = SECONDS(construct->most_own_ns) * size * (double)construct->ranks;
+        losses.induced_task_s = fmax(fmin(held_up_s - SECONDS(construct->own_ns), left_s), 0);
         losses.task_s += take(&left_s, left_s);
+    }
     /* The first thread waits at the join about as long as the others took to start. */
     double passages = (double)construct->barriers + (double)construct->count * size;
     losses.fork_s = start_s + take(&left_s, passages * BARRIER_COST_S * log2(size));
@@ -176,7 +180,7 @@ void facts_select_construct(struct facts *facts, const struct construct_row *con
     top_spot(facts, construct->id, SPOT_TASK, FACT(task));
     SET(tasks, (double)construct->tasks / ranks);
     SET(task_work_each_s, ratio(SECONDS(construct->task_work_ns), (double)construct->tasks));
-    SET(task_overhead_s, losses.task_s / slots);
+    SET(task_overhead_s, (losses.task_s - losses.induced_task_s) / slots);
     SET(task_depth, construct->task_depth);
     SET(task_work_s, SECONDS(construct->useful_ns) / ranks);
     SET(task_span_s, SECONDS(construct->task_span_ns) / ranks);

@@ -73,7 +73,7 @@ static void add_account(struct snapshot *snapshot, const struct thread *thread,
         .task_depth = account->sums.task_depth, .taskwait_ns = ns[DOING_TASKWAIT],
         .mpi_ns = ns[DOING_MPI], .off_cpu_ns = account->sums.off_cpu_ns,
         .start_off_cpu_ns = account->sums.start_off_cpu_ns, .blocked_ns = account->sums.blocked_ns,
-        .own_ns = own, .chunk_size = account->sums.chunk_size,
+        .own_ns = own, .most_own_ns = own, .chunk_size = account->sums.chunk_size,
         .split_span_ns = ticks_to_ns(account->sums.split_ticks),
         .merge_span_ns = ticks_to_ns(account->sums.merge_ticks));
 }

@@ -78,7 +78,7 @@
     X(task_work_ns, SUM) X(task_runtime_ns, SUM) X(task_span_ns, SUM) X(task_depth, MAX) \
     X(taskwait_ns, SUM) X(mpi_ns, SUM) X(serial_before_ns, SUM) X(serial_after_ns, SUM) \
     X(off_cpu_ns, SUM) X(start_off_cpu_ns, SUM) X(blocked_ns, SUM) X(own_ns, SUM) \
-    X(split_span_ns, SUM) X(merge_span_ns, SUM)
+    X(split_span_ns, SUM) X(merge_span_ns, SUM) X(most_own_ns, MAX)
 
 /* One thread number's share of a construct; construct 0 is time outside any. */
 #define MEMBER_COLUMNS(X) \
