@@ -1,16 +1,19 @@
 """Predicted against real gain: each gallery fault under pdiag, then fault and fix without it."""
 
 import json
+import math
 import os
 import re
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
-from statistics import median
+from statistics import median, stdev
 
 GALLERY = Path(__file__).resolve().parent.parent / "gallery"
 REPEATS = int(os.environ.get("REPEATS", "3"))
+MOST_SECONDS_A_CASE = 60
 
 
 def run(folder, program, name, toolchain, twin, *profile):
@@ -26,22 +29,32 @@ def predict(folder, case, finding_id):
     return gain, findings[0]["id"] if findings else "none"
 
 
+def is_settled(rounds, tolerance):
+    """Whether both gains are known to a fifth of the bar. How they compare plays no part."""
+    return len(rounds) >= max(REPEATS, 2) and all(
+        stdev(gains) / math.sqrt(len(gains)) <= abs(median(gains)) * tolerance / 500
+        for gains in ([r[0] for r in rounds], [r[2] for r in rounds])
+    )
+
+
 def measure(case, finding_id, tolerance):
+    """Some programs' own times vary tenfold from run to run, so those get more rounds."""
+    rounds, deadline = [], time.monotonic() + MOST_SECONDS_A_CASE
     with tempfile.TemporaryDirectory() as folder:
-        rounds = [
-            (
-                *predict(folder, case, finding_id),
-                run(folder, *case, "fault") - run(folder, *case, "fixed"),
+        while not is_settled(rounds, tolerance) and time.monotonic() < deadline:
+            rounds.append(
+                (
+                    *predict(folder, case, finding_id),
+                    run(folder, *case, "fault") - run(folder, *case, "fixed"),
+                )
             )
-            for _ in range(REPEATS)
-        ]
     predicted, real = median(r[0] for r in rounds), median(r[2] for r in rounds)
     error = 100 * (predicted / real - 1)
     others = {r[1] for r in rounds} - {finding_id}
     verdict = "ok" if abs(error) <= tolerance else "MISSED"
     print(
         f"{case[1]:20} {case[2]:8} {finding_id:29}",
-        f"{predicted:7.3f} {real:7.3f} {error:+5.0f}% {tolerance:3}%",
+        f"{predicted:7.3f} {real:7.3f} {error:+5.0f}% {tolerance:3}% {len(rounds):6}",
         verdict,
         *(f"(top was {other})" for other in others),
         flush=True,
@@ -50,7 +63,7 @@ def measure(case, finding_id, tolerance):
 
 
 def main():
-    print(f"{'case':20} {'with':8} {'finding':29} {'pred. s':>7} {'real s':>7}  error  bar")
+    print(f"{'case':20} {'with':8} {'finding':29} {'pred. s':>7} {'real s':>7}  error  bar rounds")
     results = []
     for line in (GALLERY / "cases.txt").read_text().splitlines():
         if line.startswith("#"):
